@@ -2,32 +2,9 @@
 
 import numpy as np
 from harness import rmse
-from scipy.optimize import nnls
 
-from balancing_nb import BalancingRegressor, Pool, bagging, balancing, smoothed
-from balancing_nb.errors import row_errors
-
-
-def out_of_bag_by_kind(pool: Pool) -> tuple[np.ndarray, np.ndarray]:
-    """Each kind's out-of-bag predictions, and the matrix that shares a kind's weight among its members."""
-    kinds = pool.by_kind()
-    predictions = [row_errors(pool.outputs[kind], pool.held_out[kind]) for kind in kinds]
-    return np.array(predictions), np.array([kind / kind.sum() for kind in kinds])
-
-
-def greedy(pool: Pool, outputs: np.ndarray) -> np.ndarray:
-    """Ensemble selection: fifty times, add the kind that lowers the out-of-bag error most."""
-    predictions, sharing = out_of_bag_by_kind(pool)
-    picks = np.zeros(len(predictions))
-    for step in range(1, 51):
-        picks[(((picks @ predictions + predictions) / step - pool.y) ** 2).mean(axis=1).argmin()] += 1
-    return picks / picks.sum() @ sharing
-
-
-def stacking(pool: Pool, outputs: np.ndarray) -> np.ndarray:
-    """Non-negative least squares on the out-of-bag predictions. The weights need not sum to 1."""
-    predictions, sharing = out_of_bag_by_kind(pool)
-    return nnls(predictions.T, pool.y)[0] @ sharing
+from balancing_nb import BalancingRegressor, bagging, balancing, smoothed
+from balancing_nb.combiners.rivals import greedy, stacking
 
 
 def same_pool_scores(model: BalancingRegressor, X_test, y_test: np.ndarray) -> dict[str, float]:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from balancing_nb.bootstrap import bootstrap_counts
+from balancing_nb.checks import blocks
 from balancing_nb.combiners.ambiguity import ambiguity
 from balancing_nb.combiners.bagging import bagging
 from balancing_nb.combiners.balancing import balancing
@@ -227,3 +228,11 @@ def test_a_combiner_must_return_weights(result):
     pool = call(Pool, arrays(n_members=2))
     with pytest.raises(ValueError, match="combiner"):
         combine(lambda pool, outputs: result, pool, pool.outputs)
+
+
+@pytest.mark.parametrize(("length", "width", "n_blocks"), [(0, 5, 0), (7, 0, 1), (7, 4, 4), (7, 1000, 7)])
+def test_blocks_cover_every_item_once(length, width, n_blocks):
+    slices = blocks(length, width, budget=10)
+    assert len(slices) == n_blocks and [i for block in slices for i in range(block.start, block.stop)] == list(
+        range(length)
+    )

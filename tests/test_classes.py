@@ -9,10 +9,12 @@ from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 
 from balancing_nb import Network, Pool, ambiguity, bagging, balancing, bootstrap_counts, bumping, smoothed
 from balancing_nb.bootstrap import splitter_counts, splitter_samples
+from balancing_nb.combiners.rivals import greedy, stacking
 from balancing_nb.decomposition import ambiguities, squared_errors
 from balancing_nb.network import backward, forward, initial_layers, softmax_loss, tanh, with_ones
 from balancing_nb.out_of_bag import out_of_bag_prediction, out_of_bag_rmse, row_weights
 from balancing_nb.training import train_networks
+from balancing_nb.trials import Trial, decrease
 
 COMBINERS = [bagging, bumping, ambiguity, balancing, smoothed]
 
@@ -137,3 +139,29 @@ def test_a_pickled_pool_is_small_and_comes_back_as_it_was(largest):
     assert y.tobytes() in saved and pool.counts.astype(np.min_scalar_type(largest)).tobytes() in saved
     assert back.counts.dtype == pool.counts.dtype and np.array_equal(back.counts, pool.counts)
     assert np.array_equal(back.held_out, held_out)
+
+
+@pytest.mark.parametrize("rival", [greedy, stacking])
+def test_the_rivals_find_the_mix_that_made_the_targets(rival):
+    outputs = np.random.default_rng(0).dirichlet(np.ones(3), size=(3, 40))
+    y, nothing_drawn = np.tensordot([0.7, 0.3, 0], outputs, 1), np.zeros((3, 40))
+    y[:5], sample_weight = outputs[2, :5], np.arange(40) >= 5
+    for pool in (
+        Pool(outputs, y, nothing_drawn, sample_weight),
+        Pool(outputs[..., 0], y[:, 0], nothing_drawn, sample_weight),
+    ):
+        assert np.allclose(rival(pool, pool.outputs), [0.7, 0.3, 0], atol=0.021)
+
+
+@pytest.mark.parametrize("rival", [greedy, stacking])
+def test_the_rivals_share_a_kinds_weight_equally(rival):
+    pool = yes_or_no_pool()
+    weights = rival(pool, pool.outputs)
+    assert weights.sum() == pytest.approx(1) and all(np.ptp(weights[kind]) == 0 for kind in pool.by_kind())
+
+
+def test_a_trial_scores_probabilities_as_it_scores_numbers():
+    one = yes_or_no_pool()
+    two = Trial(one, as_two_classes(one.outputs), as_two_classes(one.y))
+    weights = bagging(one, one.outputs)
+    assert decrease(weights, two) == pytest.approx(decrease(weights, Trial(one, one.outputs, one.y)))
