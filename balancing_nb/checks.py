@@ -6,9 +6,12 @@
 __all__ = ['Floats', 'Ints', 'Bools', 'Seed', 'MAX_GIGABYTES', 'as_floats', 'checked', 'class_axis', 'checked_outputs',
            'checked_y', 'for_each_class', 'checked_weights', 'checked_counts', 'checked_held_out',
            'check_each_holds_out', 'group_numbers', 'is_whole', 'is_size', 'check_parameters', 'as_generator',
-           'check_size', 'blocks']
+           'check_size', 'blocks', 'warn', 'refusal']
 
-# %% ../nbs/internals/00_checks.ipynb #e8530ae0
+# %% ../nbs/internals/00_checks.ipynb #fd3466e5
+import inspect
+import warnings
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
@@ -174,3 +177,20 @@ def blocks(length: int, width: int, budget: int = 4_000_000) -> list[slice]:
     """Slices of `length` items, each within `budget` at `width` numbers for an item. A slice has at least one item."""
     size = max(1, budget // max(1, width))
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+# %% ../nbs/internals/00_checks.ipynb #01cd4a7f
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn from the first caller outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("balancing_nb"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+# %% ../nbs/internals/00_checks.ipynb #d35b4b76
+def refusal(function: Callable[..., Any], *arguments: Any) -> str:
+    """The message with which `function` refuses `arguments`."""
+    try:
+        function(*arguments)
+    except (ValueError, RuntimeError) as error:
+        return str(error)
+    raise AssertionError("It was accepted.")

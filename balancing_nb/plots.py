@@ -6,7 +6,7 @@
 __all__ = ['LITERAL', 'plot_weights', 'plot_error_ambiguity', 'plot_learning_curves', 'plot_intervals', 'plot_relevance',
            'plot_figure1']
 
-# %% ../nbs/beyond/11_plots.ipynb #719fdf06
+# %% ../nbs/beyond/11_plots.ipynb #89d8dea7
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -22,9 +22,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .checks import Floats, checked
 from .estimator import BalancingRegressor
+from .inputs.frames import as_table
 from .palette import COLORS, CYCLE, style
-from .tables import as_table
-from .training import Networks
 
 # %% ../nbs/beyond/11_plots.ipynb #3fad82bc
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -98,19 +97,12 @@ def plot_error_ambiguity(model: BalancingRegressor, ax: Axes | None = None) -> A
     _legend(ax, entries)
     return ax
 
-# %% ../nbs/beyond/11_plots.ipynb #27de94db
+# %% ../nbs/beyond/11_plots.ipynb #4c290590
 def _learning_curves(model: BalancingRegressor) -> Iterator[tuple[int, Floats]]:
     """The number and the validation errors of each working member that recorded them."""
     members = model.ensemble_.members
     for numbers, batch in members.batches:
-        trained = batch.model
-        if isinstance(trained, Networks):
-            curves = list(trained.curves)
-        elif (getattr(trained.model, "loss", ""), getattr(trained.model, "scoring", "")) == ("squared_error", "loss"):
-            curves = [-2 * trained.spread**2 * trained.model.validation_score_]
-        else:
-            continue
-        for number, curve in zip(numbers.tolist(), curves, strict=True):
+        for number, curve in zip(numbers.tolist(), batch.curves, strict=False):
             if number not in members.failures and np.isfinite(curve).any():
                 yield number, curve
 

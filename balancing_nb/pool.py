@@ -26,7 +26,7 @@ from balancing_nb.checks import (
 )
 from .errors import estimate_errors
 
-# %% ../nbs/paper/03_pool.ipynb #c4b96b82
+# %% ../nbs/paper/03_pool.ipynb #6fe2a230
 class Pool:
     """The record of a training run: all that a combiner may know.
 
@@ -99,6 +99,11 @@ class Pool:
     def held_out(self) -> Bools:
         """The paper's matrix q: true where a member never saw a row, and is judged on it."""
         return np.equal(self.counts, 0) if self._held_out is None else self._held_out
+
+    @property
+    def judged(self) -> Bools:
+        """The rows that at least one member held out."""
+        return np.asarray(self.held_out.any(axis=0))
 
     @property
     def errors(self) -> Floats:

@@ -6,7 +6,7 @@
 __all__ = ['PAPER_COMBINERS', 'UNFAIR', 'train_trial', 'unfair_weights', 'score_trial', 'checked_splits', 'score_draws',
            'check_contest', 'simulate', 'per_split', 'table1', 'Trial', 'boston_trial', 'decrease']
 
-# %% ../nbs/paper/11_simulations.ipynb #ef59dd57
+# %% ../nbs/paper/11_simulations.ipynb #713b97ab
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,12 +24,11 @@ from .combiners.balancing import balancing
 from .combiners.bumping import all_on_lowest, bumping
 from .decomposition import squared_errors
 from .estimator import BalancingRegressor
-from .fitting import thread_pools
-from .members import take
-from .plan import checked_target
+from .growth.threads import one_thread
+from .inputs.frames import as_table, take
+from .inputs.target import checked_target
 from .pool import Combiner
 from .simplex import balance
-from .tables import as_table
 from .training import Network
 from .trials import Trial, boston_trial, decrease
 
@@ -113,7 +112,7 @@ def check_contest(combiners: Any, sizes: Any, n_draws: Any, n_estimators: Any) -
     if not is_whole(n_draws):
         raise ValueError(f"n_draws must be a whole number from 1. Got {n_draws!r}.")
 
-# %% ../nbs/paper/11_simulations.ipynb #33daf570
+# %% ../nbs/paper/11_simulations.ipynb #176c7550
 def simulate(
     X: Any,
     y: ArrayLike,
@@ -169,7 +168,7 @@ def simulate(
 
     def run(train: Ints, test: Ints, seed: int) -> pd.DataFrame:
         model = BalancingRegressor(members, n_estimators, "bagging", resampling, random_state=seed)
-        with thread_pools().limit(limits=1):  # threads slow down matrices this small
+        with one_thread():  # threads slow down matrices this small
             trial = train_trial(model, table, target, train, test, units)
             return score_draws(trial, combiners, sizes, n_draws, np.random.default_rng(seed))
 

@@ -23,8 +23,9 @@ from sklearn.model_selection import (
 )
 from sklearn.tree import ExtraTreeRegressor
 
-from balancing_nb import BalancingRegressor, Network, balance, fitting
+from balancing_nb import BalancingRegressor, Network, balance
 from balancing_nb.estimator import COMBINERS, FORMAT_VERSION
+from balancing_nb.growth import workers
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -106,7 +107,11 @@ def test_sample_weights_count_in_training_errors_and_ambiguity(data):
     model = mixed(10, combiner="balancing").fit(X, y + 50 * ~heavy, weights)
     assert abs(np.mean(model.predict_members(X)[::2] - y)) < 5 and model.errors_.min() < 100
     assert np.allclose(model.weights_, balance(model.errors_, model.pool_.outputs, weights), atol=1e-6)
-    assert np.allclose(model.rebalance(X).weights_, model.weights_, atol=1e-6)
+    for order in slice(None), slice(None, None, -1):
+        assert np.allclose(model.rebalance(X[order], sample_weight=weights[order]).weights_, model.weights_, atol=1e-6)
+        assert np.allclose(model.rebalance(X[order]).weights_, balance(model.errors_, model.pool_.outputs), atol=1e-6)
+    with pytest.raises(ValueError, match="X must be given"):
+        model.rebalance(sample_weight=weights)
 
 
 @pytest.mark.parametrize("size", [1e-300, 0.1, 1e308])
@@ -192,7 +197,7 @@ def test_growing_needs_more_members_and_the_same_data(data):
 @pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing", "sequential"])
 def test_workers_do_not_change_the_model(frame, backend, monkeypatch):
     expected = mixed().fit(*frame).predict_interval(frame[0])
-    monkeypatch.setattr(fitting, "workers_pay", lambda elapsed, done, left, n_workers: done > 0 and n_workers > 1)
+    monkeypatch.setattr(workers, "workers_pay", lambda elapsed, done, left, n_workers: done > 0 and n_workers > 1)
     with parallel_config(backend=backend, max_nbytes=100):
         model = mixed(n_jobs=2).fit(*frame)
     get_reusable_executor().shutdown(kill_workers=True)

@@ -1,5 +1,7 @@
 """Members of every make: what they are given, and what happens when they misbehave."""
 
+import os
+import threading
 import warnings
 
 import numpy as np
@@ -8,19 +10,20 @@ import polars as pl
 import pytest
 from catboost import CatBoostRegressor
 from joblib import parallel_config
-from lightgbm import LGBMRegressor
+from joblib.externals.loky import get_reusable_executor
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Lasso, Ridge
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from balancing_nb import BalancingRegressor, Network
 
@@ -67,7 +70,6 @@ def catboost(**settings):
 @pytest.mark.parametrize(
     "member",
     [
-        LGBMRegressor(n_estimators=30, min_child_samples=5, verbose=-1, n_jobs=1),
         catboost(),
         make_pipeline(catboost(cat_features=("town",))),
         HistGradientBoostingRegressor(max_iter=30, min_samples_leaf=5, early_stopping=True),
@@ -214,3 +216,100 @@ def test_prediction_runs_only_members_with_weight(data):
     model = BalancingRegressor([Faulty(1e3), Ridge()], 2, "bumping").fit(*data)
     fitted_members(model)[0].fault = AssertionError("It was run.")
     assert model.score(*data) > 0.5
+
+
+def boosters(library):
+    module = pytest.importorskip(library)
+    if library == "lightgbm":
+        return module.LGBMRegressor(n_estimators=300, learning_rate=0.5, early_stopping_round=3, verbose=-1, n_jobs=1)
+    if library == "xgboost":
+        return module.XGBRegressor(n_estimators=300, learning_rate=0.5, early_stopping_rounds=3, n_jobs=1)
+    return CatBoostRegressor(300, 0.5, 3, early_stopping_rounds=3, verbose=0, allow_writing_files=False, thread_count=1)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost"])
+def test_boosters_stop_on_their_out_of_bag_rows(data, library, piped, capsys):
+    member = make_pipeline(StandardScaler(), boosters(library)) if piped else boosters(library)
+    model = BalancingRegressor(member, 2, random_state=0).fit(*data)
+    for fitted, error in zip(fitted_members(model), model.summary().validation_error, strict=True):
+        *_, scores = (fitted[-1] if piped else fitted).evals_result_.values()
+        ((metric, curve),) = scores.items()
+        assert len(curve) < 300 and np.isclose(min(curve) ** (1 if metric == "l2" else 2), error, rtol=1e-3)
+    assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize("settings", [{}, {"random_seed": 1}, {"random_state": 1}])
+def test_catboost_is_seeded_differently_for_each_member(data, settings):
+    def seeds(seed):
+        return [
+            m.random_seed_
+            for m in fitted_members(BalancingRegressor(catboost(**settings), 3, random_state=seed).fit(*data))
+        ]
+
+    assert seeds(0) == seeds(0) and len({*seeds(0), *seeds(1)}) == 6
+
+
+def test_a_setting_for_each_column_lands_on_its_column_or_is_refused(frame):
+    X, y = frame
+    numbers, falling = X[["noise", "size"]], HistGradientBoostingRegressor(max_iter=5, monotonic_cst=[0, -1])
+    along_size = pd.DataFrame({"noise": 0.5, "size": np.linspace(-2, 2, 20)})
+    assert (np.diff(BalancingRegressor(falling, 2).fit(numbers, y).predict(along_size)) <= 0).all()
+    for table, member in [
+        (X[["town", "size"]], falling),
+        (numbers.assign(noise=1), falling),
+        (numbers, HistGradientBoostingRegressor(monotonic_cst={"size": 1})),
+        (numbers, HistGradientBoostingRegressor(categorical_features=[0])),
+        (X[["town", "size"]], GridSearchCV(falling, {"max_depth": [2]})),
+    ]:
+        with pytest.raises(ValueError, match="make_pipeline"):
+            BalancingRegressor(member, 2).fit(table, y)
+
+
+def test_rows_in_a_splitters_gap_neither_train_nor_validate(data):
+    X, y = data
+    splitter = TimeSeriesSplit(2, gap=10, test_size=20)
+    model = BalancingRegressor([Network(), Ridge()], resampling=splitter, random_state=0).fit(X, y)
+    spoilt = BalancingRegressor([Network(), Ridge()], resampling=splitter, random_state=0)
+    spoilt.fit(X, np.where((np.arange(120) // 10) == 7, y[::-1], y))  # the first split's gap
+    assert np.flatnonzero(model.pool_.held_out[0]).tolist() == list(range(80, 100))
+    assert np.flatnonzero(model.pool_.counts[0]).tolist() == list(range(70))
+    assert model.summary().validation_error[1] == spoilt.summary().validation_error[1]
+
+
+def test_fits_in_two_threads_leave_the_process_as_it_was(data):
+    first_is_in, second_is_in, first_is_done = (threading.Event() for _ in range(3))
+
+    def fit(started, wait_for, done):
+        def pause(pool, outputs):
+            started.set()
+            assert wait_for.wait(20)
+            return np.full(len(pool), 1 / len(pool))
+
+        BalancingRegressor(Ridge(), 3, pause).fit(*data)
+        done.set()
+
+    with threadpool_limits(2):
+        before = list(warnings.filters), warnings.showwarning, threadpool_info()
+        first = threading.Thread(target=fit, args=(first_is_in, second_is_in, first_is_done))
+        first.start()
+        first_is_in.wait(20)
+        fit(second_is_in, first_is_done, threading.Event())
+        first.join()
+        assert (warnings.filters, warnings.showwarning, threadpool_info()) == before
+
+
+def test_a_member_that_kills_its_worker_fails_like_one_that_raises(data):
+    caller = os.getpid()
+    killer = make_pipeline(FunctionTransformer(lambda X: X if os.getpid() == caller else os._exit(1)), Ridge())
+    with pytest.warns(FitFailedWarning, match="1 of 3 .*killed its worker"):
+        model = BalancingRegressor([Ridge(), killer, Network()], 3, n_jobs=2, random_state=0).fit(*data)
+    get_reusable_executor().shutdown(kill_workers=True)
+    assert model.weights_[1] == 0 and model.score(*data) > 0.5
+
+
+def test_other_libraries_may_assign_the_feature_names(frame):
+    X, y = frame
+    model = BalancingRegressor(Ridge(), 3).fit(X, y)
+    expected, model.feature_names_in_ = model.predict(X), None  # as shap does, before it passes arrays
+    assert np.allclose(model.predict(X.to_numpy()), expected)

@@ -12,7 +12,6 @@ from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.linear_model import Ridge
 
 from balancing_nb import BalancingRegressor, Network, bagging, plots
-from balancing_nb.members import Kind
 from balancing_nb.simulations import simulate
 
 NAMES = ["$a$", "<b>x</b>", "_hidden", r"$\broken{$"]
@@ -84,12 +83,12 @@ def test_learning_curves_bottom_out_at_the_validation_error(model, ax):
     np.testing.assert_allclose([np.nanmin(line.get_ydata()) for line in ax.lines], expected, rtol=1e-3)
 
 
-def test_boosting_curves_are_in_the_units_of_the_target(data, ax, monkeypatch):
-    scaled = Kind("boosting", HistGradientBoostingRegressor(max_iter=10, early_stopping=True), scale_target=True)
-    monkeypatch.setattr("balancing_nb.plan.recipe", lambda *_: [scaled])
-    model = BalancingRegressor(n_estimators=2, random_state=0).fit(*data)
+def test_boosting_curves_are_in_the_units_of_the_target(data, ax):
+    model = BalancingRegressor(random_state=0).fit(*data)
     plots.plot_learning_curves(model, ax)
-    np.testing.assert_allclose([line.get_ydata()[-1] for line in ax.lines], model.summary()["validation_error"], 1e-3)
+    errors = model.summary().query("kind == 'boosted trees'")["validation_error"]
+    last_points = np.array([line.get_ydata()[-1] for line in ax.lines])
+    assert len(errors) and all(np.isclose(last_points, error, 1e-3).any() for error in errors)
 
 
 @pytest.mark.parametrize("member", [Ridge(), HistGradientBoostingRegressor(max_iter=2)])

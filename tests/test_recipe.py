@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from balancing_nb import BalancingRegressor
-from balancing_nb.kernel import KernelRegressor
-from balancing_nb.recipe import recipe
+from balancing_nb.learners.kernel import KernelRegressor
+from balancing_nb.learners.recipe import boosted_trees, extra_trees, ramp_network
 from balancing_nb.training import check_network
 
 
@@ -36,11 +36,11 @@ def test_kernel_ignores_rows_of_weight_zero(data):
 @pytest.mark.parametrize("n_columns", [1, 20, 2000])
 @pytest.mark.parametrize("n_rows", [5, 6, 129, 5000, 5001, 100_000, 100_001, 10_000_000])
 def test_recipe_is_valid_at_any_size(n_rows, n_columns):
-    network, boosting, _, forest, linear = (kind.model for kind in recipe(n_rows, n_columns))
+    network, boosting, forest = ramp_network(n_rows), boosted_trees(n_rows), extra_trees(n_rows, n_columns)
     check_network(network, 5, n_columns)
     assert network.patience < network.max_epochs and network.batch_size < n_rows
     assert forest.max_features <= n_columns
-    for model in (boosting, forest, linear):
+    for model in (boosting, forest):
         model._validate_params()
 
 

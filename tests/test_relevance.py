@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from balancing_nb import BalancingRegressor, Network
-from balancing_nb.relevance import find_rows
+from balancing_nb.inputs.copies import find_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -39,6 +39,7 @@ def test_a_pipeline_and_a_plain_member_agree(frame):
 
 def test_the_spread_counts_groups_and_sampled_rows(data):
     X, y = (np.repeat(array[:40], 10, axis=0) for array in data)
+    y = y + np.linspace(0, 1e-3, 400)  # nearly copies, which only `groups` can tell
     rowwise = BalancingRegressor(Ridge(), 20, random_state=0).fit(X, y)
     grouped = BalancingRegressor(Ridge(), 20, random_state=0).fit(X, y, groups=np.arange(400) // 10)
     std = rowwise.relevance(X, y)["std"]["x3"]

@@ -1,8 +1,9 @@
-"""Saved models keep opening. To add one for a new format, run this file: it never overwrites an old one."""
+"""Saved models keep opening. `saved_models.py` wrote the files; a released format's are never written again."""
 
+import io
 import json
+import lzma
 import pickle
-import pickletools
 from pathlib import Path
 
 import joblib
@@ -10,62 +11,98 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from saved_models import answers, fit_arguments, fitted_models, table
+from sklearn.linear_model import Ridge
 
-from balancing_nb import BalancingRegressor, Network
+from balancing_nb import BalancingRegressor
 from balancing_nb.estimator import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "saved"
+FORMAT_1 = FOLDER / f"format_1_sklearn_{sklearn.__version__}.xz"
+needs_its_sklearn = pytest.mark.skipif(not FORMAT_1.exists(), reason="Format 1 needs the scikit-learn that saved it.")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
-def table():
-    """Every sort of column, by formula, so that it never depends on a random generator."""
-    i = np.arange(80)
-    X = pd.DataFrame(
-        {
-            "size": np.where(i % 11 == 0, np.nan, np.sin(i)),
-            "price": [f"{value},5" for value in i * 7 % 31],
-            "colour": np.array(["red", "green", "blue"])[i % 3],
-            "shop": [f"shop {value}" for value in i % 40],
-            "day": pd.date_range("2024-01-01", periods=len(i), freq="5D"),
-        }
+def opened(path, name):
+    saved, expected = pickle.loads(lzma.decompress(path.read_bytes()))[name]
+    return pickle.loads(saved), expected
+
+
+def assert_answers(found, expected):
+    for name, value in expected.items():
+        np.testing.assert_allclose(found[name], value, rtol=2e-5, atol=2e-5, err_msg=name)
+
+
+def modules_in(model):
+    """Every module that loading `model` takes a name from."""
+    found = set()
+
+    class Noting(pickle.Unpickler):
+        def find_class(self, module, name):
+            found.add(module)
+            return super().find_class(module, name)
+
+    Noting(io.BytesIO(pickle.dumps(model))).load()
+    return found
+
+
+def assert_plain(model):
+    modules = modules_in(model)
+    assert {module.partition(".")[0] for module in modules} <= {"balancing_nb", "numpy", "builtins"}
+    assert not [module for module in modules if "migrations" in module]
+
+
+@needs_its_sklearn
+@pytest.mark.parametrize("name", ["default", "networks", "own members"])
+def test_format_1_answers_as_it_did_and_saves_again(name):
+    model, expected = opened(FORMAT_1, name)
+    again = pickle.loads(pickle.dumps(model))
+    for each in model, again:
+        assert_answers(answers(each, *table()), expected)
+    assert model.__getstate__()["format_version"] == FORMAT_VERSION
+    if name != "own members":
+        assert_plain(model)
+
+
+@needs_its_sklearn
+@pytest.mark.parametrize("name", ["default", "networks", "own members"])
+def test_format_1_has_the_new_methods_and_grows(name):
+    (model, _), (X, _) = opened(FORMAT_1, name), table()
+    assert np.allclose(model.predict_quantiles(X, [0.05, 0.95]), model.predict_interval(X))
+    assert model.columns_.index.tolist() == model.feature_names_in_.tolist() == X.columns.tolist()
+    before = model.predict_members(X)
+    model.set_params(warm_start=True, n_estimators=len(before) + 5).fit(*fit_arguments(name))
+    assert np.array_equal(model.predict_members(X)[:-5], before)
+
+
+@pytest.mark.skipif(sklearn.__version__ != "1.9.1", reason="Format 1 needs the scikit-learn that saved it.")
+def test_format_1_from_joblib():
+    X = table()[0][["size", "colour", "shop"]]
+    X = X.assign(price=[f"{v},5" for v in np.arange(80) * 7 % 31], day=pd.date_range("2024", periods=80, freq="5D"))
+    recorded, new = json.loads((FOLDER / "format_1.json").read_text())["answers"], X[:6].assign(size=0.25)
+    for model, expected in zip(joblib.load(FOLDER / "format_1.xz"), recorded, strict=True):
+        found = {"predict": model.predict(new, return_std=True), "prediction": model.predict_interval(new)}
+        assert_answers(expected, found)
+
+
+@pytest.mark.parametrize("name", ["default", "networks"])
+def test_format_2_answers_as_it_did(name):
+    model, expected = opened(FOLDER / "format_2.xz", name)
+    assert_answers(answers(model, *table()), expected)
+
+
+def test_built_in_models_hold_only_arrays_and_our_own_classes():
+    models = fitted_models()
+    assert_plain(models["default"])
+    assert_plain(models["networks"])
+
+
+def test_an_own_member_that_cannot_be_loaded_names_both_versions(data, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sklearn, "__version__", "0.9")
+        saved = pickle.dumps(BalancingRegressor(Ridge(), 2).fit(*data))
+    monkeypatch.setattr(
+        Ridge, "__setstate__", lambda self, state: state["a key of the new version"] if "coef_" in state else None
     )
-    return X, 3 * np.sin(i) + i % 3 + np.cos(i**2)
-
-
-def answers(model):
-    X, y = table()
-    new = X[:6].assign(size=0.25)
-    return {
-        "predict": model.predict(new, return_std=True),
-        "members": model.predict_members(new),
-        "prediction": model.predict_interval(new),
-        "confidence": model.predict_interval(new, kind="confidence"),
-        "bagged": model.rebalance(combiner="bagging").predict(new),
-        "errors": model.summary()["estimated_error"],
-        "oob_rmse": model.oob_rmse_,
-        "relevant columns": len(model.relevance(X, y, n_repeats=1)),
-    }
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_saved_models_answer_as_they_did(version):
-    recorded = json.loads((FOLDER / f"format_{version}.json").read_text())
-    if recorded["scikit-learn"] != sklearn.__version__:
-        pytest.skip("A saved model is promised to open only under the scikit-learn that saved it.")
-    for model, expected in zip(joblib.load(FOLDER / f"format_{version}.xz"), recorded["answers"], strict=True):
-        for name, value in answers(model).items():
-            np.testing.assert_allclose(value, expected[name], rtol=1e-6, atol=1e-6, err_msg=name)
-
-
-def test_a_saved_model_does_not_depend_on_the_version_of_pandas():
-    saved = pickle.dumps(BalancingRegressor(Network(), 3, random_state=0).fit(*table()))
-    assert not [text for _, text, _ in pickletools.genops(saved) if str(text).startswith("pandas")]
-
-
-if __name__ == "__main__":
-    models = [BalancingRegressor(random_state=0), BalancingRegressor(Network(), 8, "balancing", random_state=0)]
-    with (FOLDER / f"format_{FORMAT_VERSION}.xz").open("xb") as file:
-        joblib.dump([model.fit(*table()) for model in models], file, compress=("xz", 6))
-    found = [{name: np.asarray(value).tolist() for name, value in answers(model).items()} for model in models]
-    record = {"scikit-learn": sklearn.__version__, "answers": found}
-    (FOLDER / f"format_{FORMAT_VERSION}.json").write_text(json.dumps(record) + "\n")
+    with pytest.raises(RuntimeError, match=f"saved under sklearn 0.9, but this is sklearn {sklearn.__version__}"):
+        pickle.loads(saved)

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from balancing_nb.columns import choose_reading, read_column
+from balancing_nb.tables import TableEncoder, as_table
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-from balancing_nb.columns import choose_reading, read_column
-from balancing_nb.tables import TableEncoder, as_table
 
 
 def frame(values, dtype=None):
