@@ -46,8 +46,8 @@ website:
           - reference/glossary.ipynb
           - reference/references.ipynb
           - reference/replicate.ipynb
-          - reference/checks.ipynb
-          - reference/palette.ipynb
+      - section: Internals
+        contents: internals/*
       - reference/contributing.ipynb
 
 lang: en

@@ -176,7 +176,7 @@ def test_a_member_without_a_number_for_a_new_row_has_no_say_there(data):
     X, y = data
     model = BalancingRegressor([make_pipeline(Root()), Ridge()], 2, "bagging").fit(X, y)
     with pytest.warns(RuntimeWarning, match="NaN"):
-        assert np.allclose(model.predict(-X), model.predict_members(-X)[1])
+        assert np.allclose(model.predict(-X), model.predict_members(-X)[1].clip(0))
         assert np.isfinite(model.predict_interval(-X)).all()
     with pytest.raises(ValueError, match="every member with weight"):
         model.rebalance(combiner=lambda pool, outputs: [1, 0]).predict(-X)

@@ -71,7 +71,7 @@ def usable_rows(table: Table, y: Floats, weights: Floats) -> tuple[Bools, Ints]:
         )
     return used, extremes
 
-# %% ../../nbs/internals/05_dataset.ipynb #12fb7798
+# %% ../../nbs/internals/05_dataset.ipynb #dddc9136
 def prepare(
     X: Any, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, encoder: TableEncoder | None = None
 ) -> Dataset:
@@ -87,7 +87,7 @@ def prepare(
         reach = fit_reach(encoder.encode(take(whole, extremes)), encoder.sources_, y[extremes] - np.median(y))
     given = None if groups is None else group_numbers(group_numbers(groups, len(whole))[used], len(table))
     encoded, y, weights = encoder.encode(table), y[used], weights[used] / weights[used].mean()
-    copies = Copies.find(encoded.matrix, y, ~encoder.identifiers_[encoder.sources_])
+    copies = Copies.find(encoded.matrix, y, encoder.sources_, encoder.identifiers_)
     return Dataset(
         inputs=Inputs(table, encoded.matrix),
         y=y,

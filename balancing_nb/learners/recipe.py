@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['N_FOLDS', 'ramp_network', 'boosted_trees', 'extra_trees', 'recipe']
 
-# %% ../../nbs/beyond/10_recipe.ipynb #93330de6
-import numpy as np
+# %% ../../nbs/beyond/10_recipe.ipynb #b4489f7c
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
 from .adapter import BuiltIn

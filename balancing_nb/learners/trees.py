@@ -41,15 +41,15 @@ def boosted_forest(model: Any) -> Forest:
     trees = [Tree(nodes["is_leaf"] > 0, *(nodes[name] for name in names)) for nodes in tables]
     return Forest.of(trees, model._baseline_prediction.item(), -2 * model.validation_score_)  # scores are -MSE / 2
 
-# %% ../../nbs/internals/10_trees.ipynb #b5b141a7
+# %% ../../nbs/internals/10_trees.ipynb #f3c56482
 N_BINS, BINNING_ROWS = 255, 100_000
 
 
 def bin_edges(values: Floats) -> Floats:
     """Cuts that give each distinct value a bin or, if there are too many, each bin about as many rows."""
-    distinct = np.unique(values).astype(float)
+    distinct: Floats = np.unique(values).astype(float)
     if len(distinct) <= N_BINS:
-        return (distinct[1:] + distinct[:-1]) / 2
+        return distinct[:-1] + np.diff(distinct) / 2
     edges: Floats = np.unique(np.quantile(values, np.arange(1, N_BINS) / N_BINS, method="averaged_inverted_cdf"))
     return edges
 

@@ -77,7 +77,7 @@ def upgraded_ensemble(old: Any) -> Ensemble:
     members = Members(kinds, batches, old.members.failures)
     return Ensemble(old.encoder, NumericTarget(), None, None, members, old.pool, old.hashes, old.used, old.seed)
 
-# %% ../../nbs/internals/26_migrating_models.ipynb #23f43c07
+# %% ../../nbs/internals/26_migrating_models.ipynb #a77abf17
 def upgraded_uncertainty(old: Any, n_features: int) -> Uncertainty:
     limits = np.column_stack([np.tile([[-np.inf], [np.inf]], n_features), old.limits])
     variances = VarianceModel(**vars(old) | {"limits": limits})
@@ -87,11 +87,12 @@ def upgraded_uncertainty(old: Any, n_features: int) -> Uncertainty:
 
 def stepped_tail(scores: Floats, weights: Floats) -> Tail:
     """The weighted quantiles of `scores`, at a level that is raised by one row's share."""
-    order = np.argsort(-scores)
-    covered = 1 - (weights[order].cumsum() / weights.sum())[:-1]  # by the next score down
-    steps = (1 - covered / (1 + 1 / len(scores)))[:, None] - [2e-12, 1e-12]
-    mean_square = float(np.average(scores**2, weights=weights))
-    return Tail(steps.ravel(), scores[order].repeat(2)[1:-1], mean_square)
+    order, raised = np.argsort(-scores), 1 + 1 / len(scores)
+    falling, levels = scores[order], ((1 - weights[order].cumsum() / weights.sum()) / raised).round(13)[:-1]
+    at_step = np.quantile(scores, levels * raised, weights=weights, method="inverted_cdf")  # as rounding decided it
+    chances = (1 - levels)[:, None] + [-2e-12, -1e-12, 1e-12, 2e-12]
+    stairs = np.column_stack([falling[:-1], at_step, at_step, falling[1:]])
+    return Tail(chances.ravel(), stairs.ravel(), float(np.average(scores**2, weights=weights)))
 
 # %% ../../nbs/internals/26_migrating_models.ipynb #192b665d
 def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
