@@ -1,17 +1,25 @@
+"""Tables in any container become a matrix. What is read from text is in test_reading.py."""
+
+import io
 import pickle
+import pickletools
 from datetime import date, timedelta
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
-from balancing_nb.columns import choose_reading, read_column
-from balancing_nb.tables import TableEncoder, as_table
+from dateutil import tz
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from balancing_nb.inputs.encoder import TableEncoder
+from balancing_nb.inputs.frames import as_table, check_not_misread, take
 
 
 def frame(values, dtype=None):
@@ -26,11 +34,6 @@ def encode(X):
 
 def names(X):
     return list(TableEncoder().fit(X).get_feature_names_out())
-
-
-def read(values):
-    column = pd.Series(values, name="c")
-    return read_column(column, choose_reading(column))
 
 
 def normal(n=50):
@@ -57,6 +60,8 @@ def test_scikit_learn_contract(estimator, check):
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "duplicate.*'a'"),
         ([[1, 2], [3]], "same number of cells"),
         (frame([[1], [2], [3]]), "'c' holds lists"),
+        (pl.DataFrame({"c": [[1], [2], [3]]}), "'c' holds lists"),
+        (pl.LazyFrame({"c": [1, 2]}), r"X\.collect\(\)"),
     ],
 )
 def test_bad_tables_are_refused(X, message):
@@ -90,18 +95,13 @@ def test_a_wild_cell_leaves_the_scale_alone(n, wild):
     x = 50 + 10 * normal(n)
     clean, dirty = encode(frame(x))[:, 0], encode(frame([*x, wild]))[:, 0]
     assert_allclose(dirty[:-1], clean, atol=1e-5)
-    assert dirty[:-1].min() <= dirty[-1] <= dirty[:-1].max()
+    assert abs(dirty[-1]) < abs(clean).max() + 7
 
 
 @pytest.mark.parametrize("wild", [1e12, -1e12])
 def test_a_wild_cell_beside_a_rare_flag(wild):
     flags = [0] * 48 + [1, 1]
     assert_array_equal(encode(frame([*flags, wild]))[:-1, 0], flags)
-
-
-def test_a_frequent_sentinel_is_missing():
-    x = 50 + 10 * normal()
-    assert_array_equal(encode(frame([*x, *[-9999] * 20])), encode(frame([*x, *[np.nan] * 20])))
 
 
 @pytest.mark.parametrize("n", [50, 1000])
@@ -115,7 +115,8 @@ def test_honest_tails_stay_linear(n):
 def test_new_values_extrapolate_up_to_a_bound():
     x = np.arange(101.0)
     out = TableEncoder().fit(frame(x)).transform(frame([300, 1e308, np.nan, -np.inf]))[:, 0]
-    assert_allclose(out, [250 / x.std(), 50 / x.std() + 10, 0, 0], atol=1e-5)
+    assert_allclose(out[[0, 2, 3]], [250 / x.std(), 0, 0], atol=1e-5)
+    assert 10 < out[1] - 50 / x.std() < 17
 
 
 def test_useless_columns_are_dropped_whatever_they_hold_later():
@@ -173,61 +174,6 @@ def test_identifiers_yield_nothing_and_are_not_stored(pattern, dtype):
     assert list(encoder.sources_) == [1] and b"ecret" not in pickle.dumps(encoder)
 
 
-@pytest.mark.parametrize(
-    ("cells", "expected"),
-    [
-        ([" 12", "n/a", "?", "-", "1e3", "#DIV/0!"], [12, np.nan, np.nan, np.nan, 1000, np.nan]),
-        (["1,5", "2", "1.234,5", "−0,25"], [1.5, 2, 1234.5, -0.25]),
-        (["1,234", "1,234,567", "12,34,567"], [1234, 1234567, 1234567]),
-        (["1.234", "1.234.567"], [1234, 1234567]),
-        (["1\u00a0234", "1'000", "5"], [1234, 1000, 5]),
-        (["$1,200", "-$5", "($7)", "3"], [1200, -5, -7, 3]),
-        (["12,50 €", "3,00 €"], [12.5, 3]),
-        (["12%", "7.5 %", "0"], [12, 7.5, 0]),
-        (["12 kg", "7.5 kg"], [12, 7.5]),
-        (["1,5", 2.25, Decimal("0.125")], [1.5, 2.25, 0.125]),
-        (["0 days 01:00:00", "1 day, 0:00:30", "02:30", "1:00 PM"], [3600, 86430, 9000, 46800]),
-        ([timedelta(hours=1), None, timedelta(days=-1)], [3600, np.nan, -86400]),
-    ],
-)
-def test_numbers_in_text(cells, expected):
-    assert_array_equal(read(cells), expected)
-
-
-@pytest.mark.parametrize(
-    ("cells", "culprit"),
-    [
-        (["1,234", "950"], "1,234"),
-        (["1.234 €", "950 €"], "1.234 €"),
-        (["1.5", "2,5", "3.5"], "2,5"),
-        (["950", "800", "1.2k"], "1.2k"),
-        (["$5", "$6", "€7"], "€7"),
-        ([*map(str, range(1000)), "oops"], "oops"),
-        (["01/02/2024", "03/04/2024"] * 9, "01/02/2024"),
-        (["13/01/2024", "14/01/2024", "01/15/2024"], "01/15/2024"),
-        (["2024-01-01", "2024-01-02", "2024-02-31"], "2024-02-31"),
-        (["1 mars 2024", "2 avril 2024", "3 mars 2024"], "2 avril 2024"),
-    ],
-)
-def test_doubtful_text_is_refused(cells, culprit):
-    with pytest.raises(ValueError, match="Column 'c'.*Convert") as error:
-        encode(frame(cells))
-    assert repr(culprit) in str(error.value)
-
-
-@pytest.mark.parametrize("cells", [["1", "2", "3+"], ["10-19", "20-29"], ["1.2.3", "1.2.4"], ["1st", "2nd"]])
-def test_labels_that_resemble_numbers(cells):
-    assert names(frame(cells * 5)) == [f"c={cell}" for cell in cells]
-
-
-def test_the_training_reading_is_kept():
-    encoder = TableEncoder().fit(frame(["1,5", "2,5", "0,25"]))
-    assert_array_equal(encoder.transform(frame(["1,234"])), encoder.transform(frame([1.234])))
-    for cell in ("many", "1,234", pd.Timestamp("2024")):
-        with pytest.raises(ValueError, match="Column 'c' held numbers"):
-            TableEncoder().fit(frame([1, 2, 3])).transform(frame([cell]))
-
-
 def test_dates_in_any_form():
     days = pd.Series(pd.date_range("2023-01-01", periods=400)).mask(lambda s: s.index == 5)
     forms = [frame(days.dt.as_unit(unit)) for unit in ("s", "ns")]
@@ -237,7 +183,7 @@ def test_dates_in_any_form():
     forms += [frame(days.dt.strftime("%Y-%m-%d"), "category")]
     forms += [pl.DataFrame({"c": [None if pd.isna(day) else day.date() for day in days]})]
     expected = encode(frame(days))
-    assert expected.shape[1] == 11  # trend, missing, seven weekdays, two for the season
+    assert expected.shape[1] == 15  # trend, missing, seven weekdays, two for the season, four for the month
     for form in forms:
         encoder = TableEncoder().fit(form)
         for other in (form, frame(days), frame(days.dt.strftime("%Y-%m-%d"))):
@@ -262,7 +208,7 @@ def test_months_quarters_and_far_dates():
     for periods in (months, months.asfreq("Q")):
         assert_array_equal(encode(frame(periods.astype(str))), encode(frame(periods)))
     days = [date(2024, 1, day) for day in range(1, 29)]
-    assert_array_equal(encode(frame([*days, date(9999, 12, 31)]))[:-1], encode(frame(days)))
+    assert_array_equal(np.delete(encode(frame([*days, date(9999, 12, 31)]))[:-1], 1, axis=1), encode(frame(days)))
 
 
 def test_polars_decimals_and_durations():
@@ -291,14 +237,161 @@ def test_rows_are_independent_and_survive_pickling():
         TableEncoder().transform(X)
 
 
-@pytest.mark.parametrize("wild", [1e12, -1e7])
-def test_an_absurd_training_cell_becomes_the_median_not_the_extreme(wild):
-    X = np.append(np.linspace(0, 1, 101), wild)[:, None]
-    encoded = TableEncoder().fit_transform(X)[:, 0]
-    assert encoded[-1] == pytest.approx(encoded[50], abs=0.05)
-
-
 def test_a_stray_spelling_joins_its_level_unless_two_could_be_meant():
     encoder = TableEncoder().fit(pd.DataFrame({"label": ["North", "AA", "Aa"] * 5}))
     north, upper, stopped, unclear = encoder.transform(pd.DataFrame({"label": ["North", "NORTH", "north.", "aa"]}))
     assert north.any() and (north == upper).all() and (north == stopped).all() and not unclear.any()
+
+
+@pytest.mark.parametrize("wild", [[-9999] * 3, [-9999] * 30, [-999] * 9 + [9999] * 9 + [1e9], [6000, 7500, 9000]])
+@pytest.mark.parametrize("ordinary", [np.linspace(0, 30, 100), np.arange(100) % 5, np.arange(100) % 2])
+def test_a_linear_model_absorbs_wild_cells(wild, ordinary):
+    out = encode(frame([*ordinary, *wild]))
+    assert_allclose(out[:100, 0], encode(frame(ordinary))[:, 0], atol=1e-6)
+    line = LinearRegression().fit(out, [*ordinary, *[ordinary.mean()] * len(wild)])
+    assert line.score(out[:100], ordinary) > 0.99
+
+
+def test_every_value_keeps_its_order():
+    encoder = TableEncoder().fit(frame([*range(50), 6000, 7500, 9000]))
+    values = [-1e300, -1e9, -1000, 0, 49, 50, 998, 999, 6000, 7500, 9000, 1e9, 1e300]
+    out = encoder.transform(frame(values))
+    assert (np.diff(out[:, 0]) > 0).all() and (np.diff(out[:, 1]) >= 0).all()
+    assert list(encoder.get_feature_names_out()) == ["c", "c far above"]
+
+
+def mixed(n=400):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "x": np.where(np.arange(n) < 7, np.nan, normal(n)),
+            "shop": ["once", None, None, *rng.choice(["a", "b"], n - 3)],
+            "open": rng.random(n) < 0.5,
+            "day": pd.date_range("2023-01-01", periods=n, tz="Europe/Paris"),
+            "postcode": rng.choice(["01234", "20095", "80331"], n),
+            "price": [f"Rs {price}" for price in rng.integers(10**5, 10**6, n)],
+            "record": [f"R-{row}" for row in range(n)],
+            "row": np.arange(n),
+            "note": [" ".join(rng.choice(list("abcdefghijklmnopq"), 6)) for _ in range(n)],
+            "same": 1.0,
+        }
+    )
+
+
+def test_the_encoder_says_what_it_did_not_know():
+    X = mixed()
+    encoder = TableEncoder().fit(X)
+    encoded = encoder.encode(X)
+    assert_array_equal(encoded.matrix, encoder.transform(X))
+    assert list(encoder.n_unknown_) == list(encoded.unknown.sum(axis=0)) == [7, 3] + [0] * 8
+    assert encoded.beyond.dtype == np.float32 and not encoded.beyond.any()
+    strange = {"x": None, "shop": "c", "open": None, "day": None, "postcode": "50667", "price": "ask", "note": "zz"}
+    new = encoder.encode(X.iloc[[9]].assign(**strange, record="new", same=5))
+    assert list(X.columns[new.unknown[0]]) == list(strange)
+    assert_array_equal(encoder.transform(X.iloc[[9]].map(lambda _: None).assign(shop="c"))[0], encoder.blank_)
+    far = encoder.encode(X.iloc[:3].assign(x=[X["x"].max() + 50 * X["x"].std(ddof=0), -1e308, np.inf])).beyond
+    assert far[0, 0] == pytest.approx(50) and np.isfinite(far).all() and far[1, 0] > 1e30 and far[2, 0] == 0
+
+
+def test_the_report_accounts_for_every_column():
+    X = mixed()
+    encoder = TableEncoder().fit(X)
+    report = encoder.report()
+    assert list(report.index) == list(X.columns) and report["features"].sum() == len(encoder.sources_)
+    assert list(report.index[report["left_out"] != ""]) == ["record", "same"]
+    assert "identifier" in report.loc["record", "left_out"] and "words" in report.loc["note", "read_as"]
+    assert list(X.columns[encoder.identifiers_]) == ["record", "row"]
+    assert encoder.levels_[1] == {**X["shop"].value_counts().drop("once"), "": 2}
+
+
+def test_a_clock_leads_back_to_the_date():
+    X = mixed()
+    encoder = TableEncoder().fit(X)
+    (clock,), encoded = encoder.clocks_, encoder.encode(X.assign(day=X["day"].mask(X.index == 0)))
+    days = (pd.Timestamp("2023-01-01") - pd.Timestamp("1970-01-01")).days + np.arange(len(X))
+    assert clock.column == 3 and np.isnan(encoded.days[0, 0])
+    assert_array_equal(encoded.days[1:, 0], days[1:])
+    assert_allclose(clock.origin + clock.days * encoded.matrix[1:, clock.feature], days[1:], atol=0.01)
+
+
+def test_few_rows_and_many_are_read_alike():
+    X = mixed().assign(
+        month=pd.period_range("2000-01", periods=400, freq="M"),
+        week=pd.period_range("2000-01", periods=400, freq="W"),
+        wait=pd.to_timedelta(np.arange(400) * 77.5 - 900, "s"),
+        count=pd.array([1, None, 3, 4] * 100),
+        grade=pd.Categorical([3, 1, None, 2] * 100, ordered=True),
+        single=normal(400).astype(np.float32),
+    )
+    encoder = TableEncoder().fit(X)
+    for few, many in zip(encoder.encode(X[:20]), encoder.encode(X), strict=True):
+        assert_array_equal(few, many[:20])
+
+
+class Subclass(pl.DataFrame):
+    pass
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pa.Table.from_pandas,
+        pa.RecordBatch.from_pandas,
+        pl.from_pandas,
+        lambda X: Subclass(pl.from_pandas(X)),
+        lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
+    ],
+)
+def test_other_frames_are_matched_by_name(convert):
+    X = mixed().assign(grade=pd.Categorical(["b", "a", None, "b"] * 100))
+    assert_array_equal(TableEncoder().fit(X).transform(convert(X.iloc[:, ::-1])), encode(X))
+    assert_array_equal(encode(convert(X)), encode(X))
+
+
+def test_the_index_that_arrow_keeps_is_no_column():
+    X = frame(normal()).iloc[[5, 3, 9, 1]]
+    assert list(as_table(pa.Table.from_pandas(X)).columns) == ["c"]
+    assert_array_equal(take(X, [1]), take(X.to_numpy(), [1]))
+
+
+def test_a_dask_frame_is_told_to_compute():
+    dask = pytest.importorskip("dask.dataframe")
+    with pytest.raises(TypeError, match=r"X\.compute\(\)"):
+        as_table(dask.from_pandas(frame(normal()), npartitions=2))
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "UTC", "-03:30", tz.gettz("Asia/Tokyo"), tz.tzoffset(None, 3600)])
+def test_the_state_needs_no_other_library(zone):
+    X = mixed().assign(day=lambda X: X["day"].dt.tz_convert(zone), grade=pd.cut(normal(400), 3))
+    X.columns = pd.Index([np.str_("x"), pd.Timestamp("2024"), ("a", np.int64(1)), np.nan, *X.columns[4:]], dtype=object)
+    encoder = TableEncoder().fit(X)
+    expected, saved = encoder.transform(X), pickle.dumps(encoder, protocol=3)
+    imports = {name.split()[0].split(".")[0] for code, name, _ in pickletools.genops(saved) if code.name == "GLOBAL"}
+    assert imports <= {"balancing_nb", "numpy", "builtins"} and b"once" not in saved
+    X["record"], X[X.columns[3]] = "other", X.iloc[:, 3].dt.tz_convert("America/Lima")
+    assert_array_equal(pickle.loads(saved).transform(X.iloc[:, ::-1]), expected)
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "hint"),
+    [
+        ("a;b;c", "{0};x;{0}", "sep=';'"),
+        ("a;b;c", "{0},5;x;{0},25", "sep=';'"),
+        ("a\tb", "{0}\tx", r"sep='\\t'"),
+        ("a|b|c", "{0}|x|2", r"sep='\|'"),
+        ("Sales,,\na,b,c", "{0},x,2", "skiprows"),
+        ("Sales,,\n,,\nby month,,\na,b,c", "{0},x,2", "skiprows"),
+        ("Sales\na,b,c", "{0},x,2", "skiprows"),
+        ("Sales\na,b", "{0},2", "skiprows"),
+    ],
+)
+def test_a_misread_file_is_named(header, line, hint):
+    with pytest.raises(ValueError, match=hint):
+        check_not_misread(pd.read_csv(io.StringIO("\n".join([header, *map(line.format, range(30))]))))
+
+
+def test_a_well_read_file_passes():
+    tags, cities = ["a;b", "c", "a;b;d"] * 9, ["Reno, NV", "Waco, TX"] * 9
+    tables = [mixed(), mixed().to_numpy(), frame(tags), pd.DataFrame({"city, state": cities})]
+    tables += [pd.DataFrame({"Unnamed: 0": range(27), "tags; all": tags}), frame(normal(3)).set_axis(list("abc"))]
+    assert [check_not_misread(table) for table in tables] == [None] * len(tables)

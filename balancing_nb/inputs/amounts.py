@@ -18,16 +18,16 @@ import numpy as np
 from ..checks import Floats
 from .cells import Ambiguous, Cells, Reader, is_blank
 
-# %% ../../nbs/internals/02b_amounts.ipynb #72b40c24
-_DIGITS = r"(?:\d+(?:[.,'’]\d+| \d{3}(?!\d))*|[.,]\d+)(?:[eE][-+]?\d+)?"
+# %% ../../nbs/internals/02b_amounts.ipynb #25f52f89
+_DIGITS = r"(?:\d+(?:[.,'’]\d+| \d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?:[eE][-+]?\d+)?"
 _AMOUNT = re.compile(
     rf"(?P<before>\D{{0,16}}?)(?P<low>{_DIGITS})"
-    rf"(?:(?P<between>\D{{0,5}}?) ?(?:-|to) ?[^\w\s]?(?P<high>(?!0\d){_DIGITS}))?(?P<after>.{{0,24}})"
+    rf"(?:(?P<between>\D{{0,5}}?) ?(?:-|to) ?[^\w\s-]?(?P<high>(?!0\d){_DIGITS}))?(?P<after>.{{0,24}})"
 )
 _HEDGE = re.compile(r"^(?:[<>~≤≥≈=]+|(?:about|approx|around|ca|circa|from|over|under|up to)\b\.?) ?", re.I)
 _CURRENCY = re.compile(
-    r".*[$¢-¥\u20a0-\u20c0฿៛֏؋৳].*|[A-Z]{3} |R |S/\.? ?"
-    r"|(?i:rs|rp|rm|kr|s?fr|zł|kč|ft|[ku]?sh|lei|руб|dhs?|usd|eur|gbp|chf|jpy|inr)\.? ?"
+    r".*[$¢-¥\u20a0-\u20c0฿៛֏؋৳].*|S/\.? ?"
+    r"|(?i:rs|rp|rm|kr|s?fr|zł|kč|usd|eur|gbp|chf|jpy|inr)\.? ?"
 )
 
 
@@ -38,6 +38,7 @@ class Amount(NamedTuple):
     before: str
     ends: list[str]
     after: str
+    between: str = ""
 
 
 def split_amount(text: str) -> Amount | None:
@@ -47,7 +48,8 @@ def split_amount(text: str) -> Amount | None:
     if not match or re.search(r"[^\W\d][-_#]$", match["before"]) and not _CURRENCY.fullmatch(match["before"][:-1]):
         return None
     ends = [digits for digits in match.group("low", "high") if digits]
-    return Amount(-1 if "-" in match["before"] else 1, re.sub(r"[-+] ?", "", match["before"]), ends, match["after"])
+    sign, before = -1 if "-" in match["before"] else 1, re.sub(r"[-+] ?", "", match["before"])
+    return Amount(sign, before, ends, match["after"].removeprefix(",-"), match["between"] or "")
 
 # %% ../../nbs/internals/02b_amounts.ipynb #f0064def
 _WITH_MARK = {
@@ -83,7 +85,7 @@ def _decimal_mark(amounts: list[Amount]) -> str:
         return "," if points and not any(amount.before in ("$", "£") for amount in amounts) else "."
     return "." if commas and not points and not widths else ""  # if all look like 1,250, only the scale is at stake
 
-# %% ../../nbs/internals/02b_amounts.ipynb #8c079d04
+# %% ../../nbs/internals/02b_amounts.ipynb #f7350559
 _MAGNITUDES = {"k": 1e3, "thousand": 1e3, "lakh": 1e5, "lac": 1e5, "M": 1e6, "mn": 1e6, "mio": 1e6, "million": 1e6}
 _MAGNITUDES |= {"cr": 1e7, "crore": 1e7, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 _MONEY_MAGNITUDES = {"l": 1e5, "m": 1e6, "b": 1e9}  # elsewhere these are litres, metres and a letter
@@ -103,6 +105,7 @@ class Amounts(Reader):
     mark: str = ""
     units: dict[str, int] = field(default_factory=dict)
     magnitudes: dict[str, float] = field(default_factory=_MAGNITUDES.copy)
+    is_flag: bool = False  # a column of 0 and 1, which may also be spelled as no and yes
 
     def factor_and_unit(self, amount: Amount) -> tuple[float, str]:
         word, rest = re.split(r"(?![^\W_])", amount.after.lstrip(), maxsplit=1)
@@ -126,7 +129,7 @@ class Amounts(Reader):
         main_unit = next(iter(self.units), "")
         if unit == "%" and unit not in self.units or main_unit == "%" and not unit and 0 < abs(number) <= 1:
             raise Ambiguous("may be a percentage or a fraction. Convert the column to the form that it had in training")
-        if main_unit and unit.strip("+*") and unit not in self.units:
+        if unit not in self.units and (main_unit and unit.strip("+*") or re.match(r"[-/:]\d", unit)):
             raise ValueError(label)
         return number
 
@@ -136,24 +139,29 @@ class Amounts(Reader):
                 return float(label), ""
         amount = split_amount(label)
         if not amount:
-            return float(TRUTHS.get(label.lower(), "no number")), ""
+            return float(TRUTHS.get(label.lower(), label) if self.is_flag else label), ""
         factor, unit = self.factor_and_unit(amount)
         ends = [to_number(digits, mark or "." * (unit in ("$", "£"))) for digits in amount.ends]
-        ends[0] *= amount.sign
-        return factor * sum(ends) / len(ends), unit
+        first_factor = self.magnitudes.get(amount.between.strip().lower(), factor) if factor > 1 else 1  # 900k - 1.2M
+        return (amount.sign * first_factor * ends[0] + factor * sum(ends[1:])) / len(ends), unit
 
-# %% ../../nbs/internals/02b_amounts.ipynb #568d7678
+# %% ../../nbs/internals/02b_amounts.ipynb #d84ab00b
 MAX_UNITS = 8
+_ABBREVIATION = re.compile(r"(?!(?:id|no|nr|ref|row|key|sku|inv)\b)[^\W\d]{1,3}\.? ", re.I)  # perhaps of a currency
+_STREET = re.compile(r"( [A-Z][a-z]+){2}")  # or perhaps Square Feet
 
 
 def _is_key(amounts: list[Amount]) -> bool:
-    if not all(amount.ends[0].isdigit() for amount in amounts):
-        return False
-    named = [re.search(r"[^\W\d]|#", each.before) and not _CURRENCY.fullmatch(each.before) for each in amounts]
-    worded = [re.fullmatch(r"[A-Z]+ ?", each.before) or re.match(r"( [A-Z][a-z]+){2}", each.after) for each in amounts]
-    numbers = [float(amount.ends[0]) for amount in amounts]
-    serial = len(numbers) > 20 and max(numbers) - min(numbers) < 2 * len(numbers)
-    return sum(map(bool, named)) > len(amounts) / 2 or serial and all(worded)
+    whole = [amount.ends[0] for amount in amounts if amount.ends[0].isdigit()]
+    if len(whole) < len(amounts) or sum(digits.endswith("0") for digits in whole) > 0.75 * len(whole):
+        return False  # measured, or rounded
+    serial = len(whole) > 20 and np.ptp([float(digits) for digits in whole]) < 2 * len(whole)
+    keys = 0
+    for amount in amounts:
+        named = re.search(r"[^\W\d]|#", amount.before) and not _CURRENCY.fullmatch(amount.before)
+        doubtful = _ABBREVIATION.fullmatch(amount.before) or _STREET.match(amount.after)
+        keys += bool(serial if doubtful else named)
+    return keys > len(amounts) / 2
 
 
 def fit_amounts(cells: Cells, labels: list[str]) -> Amounts | None:

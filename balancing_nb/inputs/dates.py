@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['to_moment', 'zone_name', 'Dates', 'fit_dates', 'Durations', 'fit_durations']
 
-# %% ../../nbs/internals/02c_dates.ipynb #e03def15
+# %% ../../nbs/internals/02c_dates.ipynb #0685c10d
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ import pandas as pd
 from ..checks import Floats
 from .cells import ODD_SHARE, Ambiguous, Reader
 
-# %% ../../nbs/internals/02c_dates.ipynb #76643f55
+# %% ../../nbs/internals/02c_dates.ipynb #d4934195
 _YEAR, _MONTH = r"(?:1[6-9]|2[01]|99)\d\d", r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SHORT = re.compile(rf"(?<![\w:./-])(\d\d?)[-/. ]+(\d\d?)[-/., ]+({_YEAR}|\d\d)(?![\d:/]|[-.]\d)")
 _SHAPE = re.compile(
@@ -32,6 +33,8 @@ _RESPELLINGS = [  # of what pandas does not parse, or not alike in all its versi
         re.compile(rf"^Q?([1-4])(?:Q|(?<=Q.))[-/ ]?({_YEAR})$"),
         lambda match: f"{match[2]}-{3 * int(match[1]) - 2:02}-01",
     ),
+    (re.compile(rf"^({_YEAR})[M年](\d\d?)(?:月|$)(?:(\d\d?)日)?"), lambda match: "-".join(match.groups("1"))),
+    (re.compile(rf"^({_YEAR}\d{{4}}) ?(\d{{4}}|\d{{6}})$"), lambda match: "T".join(match.groups())),
     (re.compile(rf"^{_MONTH}[-']\d\d$", re.I), lambda match: f"1 {match[0]}"),
     (
         re.compile(r"(?:GMT|UTC)(?=[-+]\d)| (?!UTC)[A-Z]{1,3}[A-LN-Z]T\b(?<!GMT)(?=$| \d{4}$)(?<!OCT)(?<!SEPT)"),
@@ -48,12 +51,9 @@ def _in_order(fields: tuple[str, ...], order: str) -> date | None:
         return date(year if year > 99 else 2000 + year, month, day)
     return None
 
-# %% ../../nbs/internals/02c_dates.ipynb #80dd135c
-def to_moment(text: str, order: str = "") -> datetime:
-    """Parse a date. Without an `order`, a short date must have only one meaning."""
-    if text[4:5] == text[7:8] == "-":
-        with suppress(ValueError):
-            return datetime.fromisoformat(text)
+# %% ../../nbs/internals/02c_dates.ipynb #303506a8
+@lru_cache(maxsize=2**14)
+def _parsed(text: str, order: str) -> datetime:
     for pattern, respell in _RESPELLINGS:
         text = pattern.sub(respell, text)
     if len(text) > _LONGEST_DATE or not _SHAPE.search(text):
@@ -68,6 +68,24 @@ def to_moment(text: str, order: str = "") -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)  # many times quicker than pandas, where it applies
     return pd.Timestamp(text).to_pydatetime(warn=False)
+
+# %% ../../nbs/internals/02c_dates.ipynb #4c52e38f
+_TIME = re.compile(r"([^:]*?\d),? (\d\d?):(\d\d)(?::(\d\d))?(?: ?([AP])M)?", re.I)
+
+
+def to_moment(text: str, order: str = "") -> datetime:
+    """Parse a date. Without an `order`, a short date must have only one meaning."""
+    if text[4:5] == text[7:8] == "-":
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    if not (match := _TIME.fullmatch(text)):
+        return _parsed(text, order)
+    day, hour, minute, second, half = match.groups("")
+    return _parsed(day, order).replace(hour=_hour(hour, half), minute=int(minute), second=int(second or 0))
+
+
+def _hour(digits: str, half: str) -> int:
+    return int(digits) % 12 + 12 * (half.lower() == "p") if half else int(digits)
 
 # %% ../../nbs/internals/02c_dates.ipynb #2ad0a271
 _EPOCH = datetime(1970, 1, 1)
@@ -128,7 +146,7 @@ def _last_year(years: list[int]) -> int:
     latest = int(seen[gaps.argmax()])
     return latest + (2000 if latest < 50 else 1900) + int(gaps.max()) // 2
 
-# %% ../../nbs/internals/02c_dates.ipynb #35c3b367
+# %% ../../nbs/internals/02c_dates.ipynb #3da9e9f1
 def _sample(labels: list[str]) -> list[str]:
     return labels[:: 1 + len(labels) // 500]
 
@@ -141,15 +159,16 @@ def fit_dates(labels: list[str]) -> Dates | None:
         for attempt in [order] if order else ["mdy", "dmy"]:
             with suppress(ValueError, OverflowError):
                 moments[label] = to_moment(label, attempt)
-    if len(moments) <= (1 - ODD_SHARE if all(map(str.isdigit, moments)) else 0.5) * len(sample):
+    like_codes = all(re.fullmatch(r"\d+|\d\d?\.\d\d?\.\d\d", label) for label in moments)  # often dates by chance
+    if len(moments) <= (1 - ODD_SHARE if like_codes else 0.5) * len(sample):
         return None
     zoned = [moment for moment in moments.values() if moment.tzinfo]
     furthest_ahead = max(zoned, key=lambda moment: moment.utcoffset() or timedelta()).tzinfo if zoned else None
     short_years = [moment.year for label, moment in moments.items() if not _FULL_YEAR.search(label)]
     return Dates(order, zone_name(furthest_ahead), _last_year(short_years) if short_years else Dates.last_year)
 
-# %% ../../nbs/internals/02c_dates.ipynb #0fb81841
-_CLOCK = re.compile(r"(?:(-?\d+) days?,? \+?)?(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?)|(\.\d+))? ?([ap]m)?", re.I)
+# %% ../../nbs/internals/02c_dates.ipynb #1367c149
+_CLOCK = re.compile(r"(?:(-?\d+) days?,? \+?)?(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?)|(\.\d+))?(?: ?([ap])m)?", re.I)
 _PART = re.compile(
     r"(\d+(?:\.\d+)?) ?(w(?:eek|k)?|d(?:ay)?|h(?:our|r)?|m(?:inute|in)?(?!s)|min(?:ute)?|s(?:econd|ec)?)s?", re.I
 )
@@ -175,9 +194,8 @@ class Durations(Reader):
             raise TypeError(value)
         if clock := _CLOCK.fullmatch(label):
             days, sign, first, second, third, fraction, half = clock.groups("")
-            hours = int(first) % 12 + 12 * (half.lower() == "pm") if half else int(first)
             lead = 60 if fraction else 3600 if third or half or days else self.lead
-            seconds = lead * hours + lead / 60 * float(second + fraction) + float(third or 0)
+            seconds = lead * _hour(first, half) + lead / 60 * float(second + fraction) + float(third or 0)
             return 86400 * int(days or 0) + (-seconds if sign else seconds)
         parts = _PART.findall(label)
         if not parts or not re.fullmatch(r"(?:[PT, ]|and)*", _PART.sub("", label)):

@@ -48,9 +48,9 @@ def _offer_all(table: Table, names: list[Any]) -> dict[int, Readings]:
         each.n_hot = min(each.n_hot, most)
     return readings
 
-# %% ../../nbs/beyond/06_tables.ipynb #2b639bf5
-def _numbers(table: Table, names: list[Any], sources: Ints, readings: dict[int, Readings]) -> Floats:
-    """The number in each of these columns."""
+# %% ../../nbs/beyond/06_tables.ipynb #e9656821
+def _numbers(table: Table, names: list[Any], sources: Ints, readings: dict[int, Readings], flags: set[int]) -> Floats:
+    """The number in each of these columns. Those among the `flags` held only 0 and 1 in training."""
     numbers, letters = np.empty((len(table), len(sources)), order="F"), type_letters(table)
     ready = "biufO" if isinstance(table, np.ndarray) else "biuf"
     plain = np.array([letters[source] in ready and source not in readings for source in sources.tolist()], dtype=bool)
@@ -62,7 +62,8 @@ def _numbers(table: Table, names: list[Any], sources: Ints, readings: dict[int, 
             numbers[:, plain] = table.iloc[:, sources[plain]].to_numpy(np.float64, na_value=np.nan)
         done = plain
     for place, source in zip(np.flatnonzero(~done), sources[~done].tolist(), strict=True):
-        reader, column = readings.get(source, Readings()).reader or Amounts(), _column(table, source)
+        reader = readings.get(source, Readings()).reader or Amounts(is_flag=source in flags)
+        column = _column(table, source)
         typed = reader.typed(column)
         numbers[:, place] = reader.read(Cells(column, names[source])) if typed is None else typed
     return numbers
@@ -96,7 +97,7 @@ class Clock(NamedTuple):
     origin: float
     days: float
 
-# %% ../../nbs/beyond/06_tables.ipynb #893e57d2
+# %% ../../nbs/beyond/06_tables.ipynb #8ff1dc26
 _BLOCK = 2**16  # cells at a time, so that temporary arrays stay small
 _DAY = 86400
 
@@ -107,6 +108,7 @@ class Layout:
     def __init__(self, names: list[Any], numeric: Ints, scaling: Scaling, readings: dict[int, Readings]) -> None:
         self.names, self.numeric, self.scaling, self.readings = names, numeric, scaling, readings
         self.places = {source: place for place, source in enumerate(numeric.tolist())}
+        self.flags = set(numeric[(scaling.statistics.centre == 0) & (scaling.statistics.scale == 1)].tolist())
         self.n_scaled = len(scaling.features())
         self.widths = {source: [len(extra.suffixes()) for extra in each.extras] for source, each in readings.items()}
         self.n_features = max(self.n_scaled + sum(map(sum, self.widths.values())), 1)
@@ -128,12 +130,12 @@ class Layout:
                 )
         return clocks
 
-# %% ../../nbs/beyond/06_tables.ipynb #ba34bc0b
+# %% ../../nbs/beyond/06_tables.ipynb #a2661ba9
 def _encode(table: Table, layout: Layout, clocks: list[Clock], doubt: bool) -> Encoded:
     """Encode an aligned table. Without `doubt`, only the matrix is complete."""
     if isinstance(table, pd.DataFrame) and len(table) <= FEW_ROWS:
         table = table.to_numpy(object)  # one call to pandas, and not one for each column
-    numbers, scaling = _numbers(table, layout.names, layout.numeric, layout.readings), layout.scaling
+    numbers, scaling = _numbers(table, layout.names, layout.numeric, layout.readings, layout.flags), layout.scaling
     matrix = np.zeros((len(table), layout.n_features), np.float32)
     unknown, beyond = np.zeros(table.shape, bool), np.zeros(table.shape, np.float32)
     step = 1 + _BLOCK // (1 + len(layout.numeric))
@@ -159,7 +161,7 @@ def _write_extras(table: Table, layout: Layout, numbers: Floats, matrix: Matrix,
             if readings.codes and isinstance(extra, Labels) or not has_number:
                 unknown[:, source] = unseen
 
-# %% ../../nbs/beyond/06_tables.ipynb #a7bc4b77
+# %% ../../nbs/beyond/06_tables.ipynb #9bd56c15
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turn any table into a finite float32 matrix, without looking at the target.
 
@@ -196,10 +198,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         numeric = np.flatnonzero(
             [source not in readings or bool(readings[source].reader) for source in range(len(names))]
         )
-        numbers = _numbers(table, names, numeric, readings)
+        numbers = _numbers(table, names, numeric, readings, flags=set())
         used, scaling = fit_scaling(numbers)
         self.adopt(Layout(names, numeric[used], scaling, readings), named=isinstance(table, pd.DataFrame))
-        for source, column in zip(numeric, numbers.T, strict=True):
+        for source, column in zip(numeric.tolist(), numbers.T, strict=True):
             self.identifiers_[source] = _is_bare(readings.get(source)) and _counts_the_rows(column)
         numbers, unknown = numbers[:, used], np.zeros(table.shape, bool)
         unknown[:, numeric[used]] = scaling.gaps(numbers)

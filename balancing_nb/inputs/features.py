@@ -75,13 +75,14 @@ class Levels:
             )
         return np.array(places)[cells.positions]
 
-# %% ../../nbs/internals/02e_features.ipynb #716334de
+# %% ../../nbs/internals/02e_features.ipynb #69b9fd92
 @dataclass
 class Labels:
     """A 0/1 feature for each of the first `n_hot` levels, and a code if that does not tell them all apart."""
 
     levels: Levels
     n_hot: int
+    by_number: dict[float, int] = field(default_factory=dict)  # so that 5kg and 5 find the level "5 kg"
 
     @property
     def counts(self) -> dict[str, int]:
@@ -96,6 +97,8 @@ class Labels:
 
     def write(self, cells: Cells, numbers: Floats, out: Matrix) -> Bools:
         places = self.levels.places(cells)
+        if self.by_number:
+            places[places == 0] = [self.by_number.get(number, 0) for number in numbers[places == 0].tolist()]
         out[:, : self.n_hot] = places[:, None] == np.arange(1, self.n_hot + 1)
         out[:, self.n_hot :] = places[:, None]
         return np.asarray((places == 0) | (places == self.levels.exact.get("", 0)))

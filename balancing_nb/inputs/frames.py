@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Table', 'type_letters', 'as_table', 'take', 'builtin_label', 'check_not_misread']
 
-# %% ../../nbs/internals/02_frames.ipynb #f92949a1
+# %% ../../nbs/internals/02_frames.ipynb #14ba560f
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -39,16 +39,18 @@ def _as_array(X: Any) -> NDArray[Any]:
         raise ValueError("Every row of X must have the same number of cells.") from error
     return np.array(X, dtype=object) if array.dtype.kind in "US" and isinstance(X, list | tuple) else array
 
-# %% ../../nbs/internals/02_frames.ipynb #aa1e75bb
+# %% ../../nbs/internals/02_frames.ipynb #e892c780
 def _converted(X: Any) -> Table:
     if issparse(X):
         raise TypeError("Sparse input is not supported. Convert X with X.toarray().")
-    frame = nw.from_native(X, pass_through=True)
-    if isinstance(frame, nw.LazyFrame):
+    in_dask = hasattr(type(X), "compute") and hasattr(X, "columns")  # narwhals needs a plug-in to know Dask
+    frame = None if in_dask else nw.from_native(X, pass_through=True)
+    if in_dask or isinstance(frame, nw.LazyFrame):
         call = next((name for name in ("compute", "toPandas", "collect", "df") if hasattr(type(X), name)), "to_pandas")
         raise TypeError(f"X is a lazy {type(X).__name__}, whose rows are not in memory. Pass X.{call}().")
     if isinstance(frame, nw.DataFrame):
-        return pd.DataFrame({column.name: _as_series(column) for column in frame.iter_columns()}, copy=False)
+        names = [name for name in frame.columns if not name.startswith("__index_level_")]  # pandas' index, in Arrow
+        return pd.DataFrame({name: _as_series(frame.get_column(name)) for name in names}, copy=False)
     if hasattr(X, "column_names") and hasattr(X, "to_pandas"):  # an Arrow batch, which narwhals does not take
         return pd.DataFrame(X.to_pandas())
     array = _as_array(X)

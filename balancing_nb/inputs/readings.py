@@ -71,7 +71,7 @@ def _labels(cells: Cells, counts: Counter[str], least: int) -> Labels:
         return Labels(Levels({"1": counts["1"], "0": counts["0"]}, textual), n_hot=1)
     return Labels(Levels(levels, textual), n_hot=min(len(levels), MAX_HOT))
 
-# %% ../../nbs/beyond/05_reading.ipynb #57ef8d06
+# %% ../../nbs/beyond/05_reading.ipynb #4637fae8
 _REPEATS = 3  # rows for each value, on average, from which numbers may be labels
 _FREQUENT = 0.02  # share of the rows
 
@@ -83,6 +83,11 @@ def _offer_amounts(reader: Amounts, cells: Cells, numbers: Floats, labels: Label
     codes = padded or repeats and all(re.fullmatch(r"\d{5}|", label) for label in counts)
     if not (few or codes):
         labels.n_hot = sum(count >= _FREQUENT * counts.total() for count in labels.counts.values())
+    if repeats and len(reader.units) == 1 and "" not in reader.units:  # then the number tells which label is meant
+        places = labels.levels.places(cells)
+        known = np.isfinite(numbers) & (places > 0)
+        labels.by_number = dict(zip(numbers[known].tolist(), places[known].tolist(), strict=True))
+        labels.levels.textual = False
     readings = Readings(reader, [labels] if repeats or codes else [], codes)
     if not (repeats and few):
         readings.extras.append(fit_units(reader, cells, numbers))

@@ -34,12 +34,12 @@ def _inside_gaps(ordered: Floats, wider: float) -> Floats:
 
     return ordered[n_wild(below, above) : len(ordered) - n_wild(above, below)]
 
-# %% ../../nbs/internals/02d_scaling.ipynb #843fcdee
+# %% ../../nbs/internals/02d_scaling.ipynb #fb2f3c80
 def ordinary(ordered: Floats) -> Floats:
     """The sorted values that are not wild."""
     values = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     if len(values) < len(ordered):
-        inner = _inside_gaps(values, wider=50)
+        inner = _inside_gaps(_inside_gaps(values, wider=50), wider=50)  # among few values, one can hide another
         cells = ordered[(ordered >= inner[0]) & (ordered <= inner[-1])]
         wild_ones_repeat = len(ordered) - len(cells) > len(values) - len(inner)
         ordered = cells if wild_ones_repeat and len(cells) > len(ordered) / 2 else ordered

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['upgraded_encoder']
 
-# %% ../../nbs/internals/10_migrating_encoders.ipynb #ffa4b590
+# %% ../../nbs/internals/10_migrating_encoders.ipynb #0d93a891
 from typing import Any
 
 import numpy as np
 
 from ..inputs.amounts import Amounts, as_unit
-from ..inputs.cells import Reader
+from ..inputs.cells import Reader, as_label
 from ..inputs.dates import Dates, Durations, zone_name
 from ..inputs.encoder import Layout, TableEncoder
 from ..inputs.features import Calendar, Labels, Levels, Ranks
@@ -41,7 +41,7 @@ def _scaling(old: Any) -> Scaling:
     no_columns = np.zeros(0, int)
     return Scaling(statistics._replace(gap_code=old.sentinel), old.kept, old.flagged, no_columns, no_columns)
 
-# %% ../../nbs/internals/10_migrating_encoders.ipynb #eff3f3b5
+# %% ../../nbs/internals/10_migrating_encoders.ipynb #4ed36606
 _ORDERS = {"%d %m %Y": "dmy", "%d %m %y": "dmy", "%m %d %Y": "mdy", "%m %d %y": "mdy", "%y %m %d": "ymd"}
 _LEAST_ROWS = 2
 
@@ -51,7 +51,7 @@ def _reader(old: Any) -> Reader:
         return Dates(_ORDERS.get(old.form, ""), zone_name(old.zone))
     if old.kind == "duration":
         return Durations()
-    return Amounts(old.form, {as_unit(old.unit): _LEAST_ROWS} if old.unit else {}, magnitudes={})
+    return Amounts(old.form, {as_unit(as_label(old.unit)): _LEAST_ROWS} if old.unit else {}, magnitudes={})
 
 
 def _readings(plan: Any) -> Readings:
