@@ -383,6 +383,7 @@ def test_the_state_needs_no_other_library(zone):
         ("Sales,,\n,,\nby month,,\na,b,c", "{0},x,2", "skiprows"),
         ("Sales\na,b,c", "{0},x,2", "skiprows"),
         ("Sales\na,b", "{0},2", "skiprows"),
+        ("sep=,\na,b,c,d", "{0},x,2,3", "skiprows"),
     ],
 )
 def test_a_misread_file_is_named(header, line, hint):

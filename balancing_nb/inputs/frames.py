@@ -14,14 +14,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-# %% ../../nbs/internals/02_frames.ipynb #d18638b3
+# %% ../../nbs/internals/02_frames.ipynb #d524c415
 Table = pd.DataFrame | NDArray[Any]
 
 
 def _as_series(column: nw.Series[Any]) -> pd.Series:
     dtype = column.dtype
     if dtype in (nw.Categorical, nw.Enum):
-        order = column.cat.get_categories().to_list() if nw.is_ordered_categorical(column) else None
+        order = list(dtype.categories) if isinstance(dtype, nw.Enum) else None
+        if not column.implementation.is_polars() and nw.is_ordered_categorical(column):  # polars orders only an Enum
+            order = column.cat.get_categories().to_list()
         return pd.Series(pd.Categorical(column.to_list(), categories=order, ordered=order is not None))
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
         instants = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
@@ -121,7 +123,7 @@ def _header_row(top: pd.DataFrame) -> int | None:
     above_numbers = ~numeric[row] & (numeric[row + 1 :].sum(axis=0) > 0.75 * (len(top) - row))
     return row if words and above_numbers.any() else None
 
-# %% ../../nbs/internals/02_frames.ipynb #8471bc1b
+# %% ../../nbs/internals/02_frames.ipynb #22088258
 def check_not_misread(table: Table) -> None:
     """Refuse a table that was read from a file with the wrong separator, or with the wrong line as its header."""
     top = pd.DataFrame(take(table, slice(20)))  # both traces show in the first rows
@@ -134,8 +136,9 @@ def check_not_misread(table: Table) -> None:
                     f"If that is the file's separator, read it with pd.read_csv(..., sep={separator!r})."
                 )
     unnamed = sum(name.startswith("Unnamed: ") for name in names) >= len(names) / 2
-    top = pd.DataFrame(top.reset_index(allow_duplicates=True)) if alone and top.index.dtype.kind == "O" else top
-    if (unnamed or alone and top.shape[1] > 1) and (row := _header_row(top)) is not None:
+    spilled = top.index.dtype.kind == "O" and (alone or unnamed)  # cells that a short title pushed into the index
+    top = top.reset_index(allow_duplicates=True) if spilled else top
+    if (unnamed or spilled) and (row := _header_row(top)) is not None:
         raise ValueError(
             f"The header of X seems to be in its row {row}: {top.iloc[row].tolist()[:5]}. If the file has a "
             "title above its header, skip it with pd.read_csv(..., skiprows=...)."

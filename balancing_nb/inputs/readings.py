@@ -93,7 +93,7 @@ def _offer_amounts(reader: Amounts, cells: Cells, numbers: Floats, labels: Label
         readings.extras.append(fit_units(reader, cells, numbers))
     return readings
 
-# %% ../../nbs/beyond/05_reading.ipynb #faf68292
+# %% ../../nbs/beyond/05_reading.ipynb #536ea480
 _RARE = 5  # rows; a label or word with fewer teaches little
 _WORD_FEATURES = 96
 
@@ -104,6 +104,7 @@ def _offer_text(counts: Counter[str], labels: Labels, unique: bool) -> Readings:
         return Readings(extras=[labels])
     spaced = sum(" " in label or not label.isascii() for label in counts) > len(counts) / 2
     least = max(_RARE, n_rows // 2000 if spaced else round(_FREQUENT * n_rows))
+    labels.levels.textual = False  # a number among such text is one more new value
     words, pieces = fit_terms(counts, least, _WORD_FEATURES)
     return Readings(extras=[labels, words, pieces], identifier=unique and not (spaced and words.counts))
 

@@ -88,7 +88,7 @@ def _statistics(column: Floats) -> Statistics:
         wild_above=above[0] if len(above) else np.nan,
     )
 
-# %% ../../nbs/internals/02d_scaling.ipynb #c1cfcf15
+# %% ../../nbs/internals/02d_scaling.ipynb #a4c4b2ed
 def squash(distance: Floats) -> Floats:
     """Rises like `distance` at first, and stays below 7 for any finite float."""
     return np.log1p(np.log1p(np.minimum(distance, _HUGE)))
@@ -120,7 +120,7 @@ class Scaling:
         scaled, outside = (inside - known.centre) / scale, values - inside
         if outside.any():
             scaled += np.sign(outside) * squash(np.minimum(abs(outside), _HUGE) / scale)
-        below = (outside[:, low] / (known.wild_below - known.lower)[low]).clip(0, 1)
+        below = abs((outside[:, low] / (known.wild_below - known.lower)[low]).clip(0, 1))  # never -0.0
         above = (outside[:, high] / (known.wild_above - known.upper)[high]).clip(0, 1)
         return np.hstack([scaled[:, self.kept], gaps[:, self.gappy], below, above], dtype=np.float32)
 
