@@ -59,8 +59,19 @@ test-site: docs ## Build the site, open every page in Chromium, and run every do
 screenshots: docs ## Save a picture of every page, at desktop and phone width, in _screenshots/
 	$(BIN)/python -m tools.browser _screenshots
 
-test-install: $(DEV) ## Install from a wheel, from git and at the lowest versions, and test each
-	$(ONE_THREAD) $(BIN)/pytest -q tests/install
+# The full path of a Python of this version: the one on the path, or else one that micromamba will fetch.
+find_python = $(or $(shell python$(1) -c "import sys; print(sys.executable)" 2> /dev/null),$(CURDIR)/.venv-python$(1)/bin/python)
+LOWEST_PYTHON ?= $(call find_python,3.11)
+NEWEST_PYTHON ?= $(call find_python,3.15)
+
+test-install: ## Test installs at the lowest, pinned and newest versions, and swap saved models between them
+	$(MAKE) $(DEV) $(filter .venv-python%,$(subst $(CURDIR)/,,$(LOWEST_PYTHON) $(NEWEST_PYTHON)))
+	LOWEST_PYTHON="$(LOWEST_PYTHON)" NEWEST_PYTHON="$(NEWEST_PYTHON)" $(ONE_THREAD) $(BIN)/pytest -q tests/install
+
+.venv-python%/bin/python:
+	@command -v micromamba > /dev/null || { echo "This target needs Python $*. Put python$* on the path, name it in" \
+	  "LOWEST_PYTHON or NEWEST_PYTHON, or install micromamba and this target will fetch it." >&2; exit 1; }
+	micromamba create -y -q -p "$(CURDIR)/.venv-python$*" -c conda-forge python=$*
 
 dist: $(DEV) ## Build the source distribution and the wheel into dist/
 	$(BIN)/python -m build
@@ -75,7 +86,7 @@ bench-accuracy: ## Run the accuracy benchmark on the CSV files in DATA=folder
 	.venv-accuracy/bin/python -m pip uninstall --quiet --yes torchvision
 	.venv-accuracy/bin/python benchmarks/accuracy.py --data "$(DATA)"
 
-$(DEV): requirements/dev.txt
+$(DEV): requirements/dev.txt requirements/test.txt
 $(DEV): INSTALL := -c requirements/pins.txt -r requirements/dev.txt -e ".[course,dask]"
 .venv-paper/.ready: INSTALL := -c requirements/pins.txt -e .
 .venv-speed/.ready: benchmarks/requirements-speed.txt

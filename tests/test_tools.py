@@ -1,14 +1,18 @@
-"""The in-sync check, and the rewriting of notebooks for readers."""
+"""The in-sync check, the API page, and the rewriting of notebooks for readers."""
 
+import re
 import shutil
+from importlib import import_module
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 import balancing_nb
+from tools.api import PUBLIC_IN_MODULES, api_markdown
 from tools.check_sync import contents, export_afresh, faults
-from tools.notebooks import ROOT
+from tools.labs import is_lab
+from tools.notebooks import ROOT, module_of, notebook_paths, read
 from tools.readme import prose
 from tools.stage_site import PLOTLY, for_quarto, standalone
 
@@ -43,6 +47,38 @@ def test_sync_check_names_each_stale_file_and_changes_none(project):
         "nbs/index.ipynb is out of date: run `make export`.",
     ]
     assert contents(project) == before
+
+
+def test_sync_check_ignores_line_endings(project):
+    module = project / "balancing_nb/core.py"
+    module.write_text(module.read_text(encoding="utf-8"), encoding="utf-8", newline="\r\n")
+    assert faults(project) == []
+
+
+@pytest.fixture(scope="module")
+def notebooks():
+    return {path: read(path) for path in notebook_paths()}
+
+
+def test_api_page_has_each_public_name_once_with_the_inherited_methods(notebooks):
+    page = api_markdown({module_of(notebook): ("Title", path) for path, notebook in notebooks.items()})
+    entries = re.findall(r"^#+ .* \{#(.*)\}$", page, re.MULTILINE)
+    assert len(entries) == len(set(entries))
+    assert {name for name in entries if "." not in name} == {*balancing_nb.__all__, *PUBLIC_IN_MODULES}
+    methods = [name.partition(".")[2] for name in entries if name.startswith("BalancingRegressor.")]
+    assert methods[:2] == ["fit", "predict"]
+    assert {"predict_interval", "predict_members", "score", "rebalance", "summary", "relevance"} <= set(methods)
+    assert not {"get_params", "set_fit_request"} & set(methods)
+    assert not re.search(r":\w+:`", page), "Sphinx markup"
+
+
+@pytest.mark.parametrize("module", PUBLIC_IN_MODULES)
+def test_a_modules_public_names_are_those_that_the_readme_guides_and_labs_use(module, notebooks):
+    paths = [path for path in notebooks if path.parts[0] in ("index.ipynb", "guides") or is_lab(path)]
+    text = "\n".join(cell.source for path in paths for cell in notebooks[path].cells)
+    mentions = re.findall(rf"\b{module}(?:\.| import )(\w+(?:, \w+)*)", text)
+    used = set(", ".join(mentions).split(", ")) & set(import_module(f"balancing_nb.{module}").__all__)
+    assert used - set(balancing_nb.__all__) == set(PUBLIC_IN_MODULES[module])
 
 
 def test_download_keeps_code_captions_and_outside_links():

@@ -10,7 +10,14 @@ from typing import Any
 
 import balancing_nb
 
-PUBLIC_MODULES = ["datasets", "simulations", "plots", "palette"]
+# Public beside `balancing_nb.__all__`: what the README, the guides and the labs use from these modules.
+PUBLIC_IN_MODULES = {
+    "datasets": ["load_boston", "load_stores", "store_inputs", "make_toy", "toy_curve"],
+    "simulations": ["PAPER_COMBINERS"],
+    "plots": ["plot_weights", "plot_intervals", "plot_relevance"],
+    "palette": ["COLORS", "CYCLE"],
+}
+FIRST_METHODS = ["fit", "predict", "score"]  # in the order of use; `predict` stands for `predict_interval` too
 LIST_SECTIONS = {"Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns", "See Also"}
 
 
@@ -48,37 +55,55 @@ def signature(name: str, function: Any) -> str:
     return code_block(f"{name}{inspect.Signature([p for p in parameters if p.name != 'self'])}")
 
 
+def is_ours(thing: Any) -> bool:
+    return thing.__module__.partition(".")[0] == balancing_nb.__name__
+
+
+def description(thing: Any) -> str:
+    """Our docstring, laid out. Of a method inherited from scikit-learn, the first line without its Sphinx link."""
+    docstring = inspect.getdoc(thing) or ""
+    if isinstance(thing, property) or is_ours(thing):
+        return laid_out(docstring)
+    return re.sub(r":\w+:`(.*?)( <.*?>)?`", r"\1", docstring.partition("\n")[0])
+
+
+def methods_and_properties(cls: type) -> list[str]:
+    """The public ones, inherited or not, and `score`. A property that the docstring lists is not given again."""
+    names = [name for base in cls.__mro__ if is_ours(base) for name in vars(base) if not name.startswith("_")]
+    members = {name: getattr(cls, name, None) for name in [*names, "score"]}
+    listed = re.findall(r"^(\w+) : ", inspect.getdoc(cls) or "", flags=re.MULTILINE)
+    methods = [name for name, member in members.items() if inspect.isroutine(member) and not name.endswith("_request")]
+    properties = [name for name, member in members.items() if isinstance(member, property) and name not in listed]
+    first = [name for start in FIRST_METHODS for name in sorted(methods) if name.startswith(start)]
+    return first + [name for name in methods if name not in first] + properties
+
+
 def entry(name: str, thing: Any, level: int, source: str = "") -> Iterator[str]:
     """A heading, the signature and the docstring; for a class, those of its methods and properties too."""
     yield f"{'#' * level} `{name.rpartition('.')[2]}` {{#{name}}}"
     if callable(thing):
         yield signature(name, thing)
     if callable(thing) or isinstance(thing, property):
-        yield laid_out(inspect.getdoc(thing) or "")
+        yield description(thing)
     else:
         yield code_block(f"{name} = {thing!r}")
     yield source
     if inspect.isclass(thing):
-        for member, value in vars(thing).items():
-            if not member.startswith("_") and (inspect.isfunction(value) or isinstance(value, property)):
-                yield from entry(f"{name}.{member}", value, level + 1)
+        for member in methods_and_properties(thing):
+            yield from entry(f"{name}.{member}", getattr(thing, member), level + 1)
 
 
 def api_markdown(chapters: dict[str, tuple[str, Path]]) -> str:
-    """Every public name, then an index of all modules. `chapters` has each one's title and page."""
+    """Every public name. `chapters` has each module's title and page."""
     links = {module: f"[{title}](../{path.as_posix()})" for module, (title, path) in chapters.items()}
     public = {name: getattr(balancing_nb, name) for name in balancing_nb.__all__}
-    public |= {name: import_module(f"balancing_nb.{name}") for name in PUBLIC_MODULES}
+    public |= {name: import_module(f"balancing_nb.{name}") for name in PUBLIC_IN_MODULES}
     blocks: list[str] = []
     for name, thing in sorted(public.items(), key=lambda item: inspect.ismodule(item[1])):
         if inspect.ismodule(thing):
             blocks += [f"## `{name}` {{#{name}}}", f"Chapter: {links[thing.__name__]}."]
-            for member in thing.__all__:
+            for member in PUBLIC_IN_MODULES[name]:
                 blocks += entry(f"{name}.{member}", getattr(thing, member), 3)
         else:
             blocks += entry(name, thing, 2, f"Chapter: {links[thing.__module__]}.")
-    blocks.append("## Building blocks\n\nEvery module, with the chapter that explains it and the names it defines.")
-    for module, link in sorted(links.items()):
-        names = ", ".join(f"`{name}`" for name in import_module(module).__all__)
-        blocks.append(f"`{module}`: {link}\n:   {names}")
     return "\n\n".join(blocks)

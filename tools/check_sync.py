@@ -16,7 +16,8 @@ LITTER = ["__pycache__", ".ipynb_checkpoints"]
 def contents(root: Path) -> dict[Path, bytes]:
     paths = [root / name for name in FILES] + [path for name in FOLDERS for path in (root / name).rglob("*")]
     kept = (path for path in paths if path.is_file() and set(LITTER).isdisjoint(path.parts))
-    return {path.relative_to(root): path.read_bytes() for path in kept}
+    # On Windows the tools write other line endings than git may have checked out.
+    return {path.relative_to(root): path.read_bytes().replace(b"\r\n", b"\n") for path in kept}
 
 
 def export_afresh(root: Path, copy: Path) -> None:
@@ -37,8 +38,10 @@ def faults(root: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as copy:
         export_afresh(root, Path(copy))
         found, wanted = contents(root), contents(Path(copy))
-    stale = [f"{path} is out of date: run `make export`." for path in wanted if found.get(path) != wanted[path]]
-    orphans = [f"{path} comes from no notebook." for path in found if path not in wanted]
+    stale = [
+        f"{path.as_posix()} is out of date: run `make export`." for path in wanted if found.get(path) != wanted[path]
+    ]
+    orphans = [f"{path.as_posix()} comes from no notebook." for path in found if path not in wanted]
     return sorted(stale + orphans)
 
 

@@ -17,10 +17,10 @@ def run(*command: str | Path, cwd: Path) -> str:
     return done.stdout
 
 
-def install(folder: Path, *pip_arguments: str | Path) -> Path:
-    """Make an environment in `folder`, install into it, and return its Python."""
+def install(folder: Path, *pip_arguments: str | Path, base_python: str = sys.executable) -> Path:
+    """Make an environment of `base_python` in `folder`, install into it, and return its Python."""
     python = folder / "venv/bin/python"
-    run(sys.executable, "-m", "venv", "venv", cwd=folder)
+    run(base_python, "-m", "venv", "venv", cwd=folder)
     run(python, "-m", "pip", "install", "--quiet", "--no-compile", *pip_arguments, cwd=folder)
     return python
 

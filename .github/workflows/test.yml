@@ -10,20 +10,27 @@ permissions:
 
 jobs:
   test:
-    name: make ${{ matrix.target }}, Python ${{ matrix.python }}
-    runs-on: ubuntu-latest
+    name: make ${{ matrix.target }}, Python ${{ matrix.python }}, ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
         include:
-          - { target: test, python: "3.11" }
-          - { target: test, python: "3.13" }
-          - { target: test-site, python: "3.11" }
-          - { target: test-install, python: "3.11" }
+          - { target: test, python: "3.11", os: ubuntu-latest }
+          - { target: test, python: "3.13", os: ubuntu-latest }
+          - { target: test, python: "3.13", os: macos-latest }
+          - { target: test-site, python: "3.11", os: ubuntu-latest }
+          - { target: test-install, python: "3.11", os: ubuntu-latest }
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - if: matrix.target == 'test-install'
+        id: newest
+        uses: actions/setup-python@v7
+        with:
+          python-version: "3.15"
+          update-environment: false
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
           cache: pip
@@ -35,3 +42,4 @@ jobs:
       - run: make ${{ matrix.target }}
         env:
           CHROMIUM: google-chrome
+          NEWEST_PYTHON: ${{ steps.newest.outputs.python-path }}
