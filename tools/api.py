@@ -17,6 +17,7 @@ PUBLIC_IN_MODULES = {
     "plots": ["plot_weights", "plot_intervals", "plot_relevance"],
     "palette": ["COLORS", "CYCLE"],
 }
+HELPER_METHODS = {"sizes", "n_weights", "checked_outputs"}  # shared between our modules, and not meant for users
 FIRST_METHODS = ["fit", "predict", "score"]  # in the order of use; `predict` stands for `predict_interval` too
 LIST_SECTIONS = {"Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns", "See Also"}
 
@@ -70,7 +71,7 @@ def description(thing: Any) -> str:
 def methods_and_properties(cls: type) -> list[str]:
     """The public ones, inherited or not, and `score`. A property that the docstring lists is not given again."""
     names = [name for base in cls.__mro__ if is_ours(base) for name in vars(base) if not name.startswith("_")]
-    members = {name: getattr(cls, name, None) for name in [*names, "score"]}
+    members = {name: getattr(cls, name, None) for name in [*names, "score"] if name not in HELPER_METHODS}
     listed = re.findall(r"^(\w+) : ", inspect.getdoc(cls) or "", flags=re.MULTILINE)
     methods = [name for name, member in members.items() if inspect.isroutine(member) and not name.endswith("_request")]
     properties = [name for name, member in members.items() if isinstance(member, property) and name not in listed]
