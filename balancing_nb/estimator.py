@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['PredictsAmounts', 'PredictsQuantiles', 'BalancingRegressor', 'COMBINERS', 'FORMAT_VERSION']
 
-# %% ../nbs/paper/10_estimator.ipynb #ee82df4a
+# %% ../nbs/paper/10_estimator.ipynb #fc40b5b7
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.base import RegressorMixin
 
 from .checks import Floats
 from .findings.distribution import Distribution, Tails, checked_levels
+from .findings.future import fit_future
 from .findings.uncertainty import Uncertainty, fit_uncertainty
 from .inputs.dataset import Dataset
 from .inputs.target import NumericTarget
@@ -25,7 +27,7 @@ from .out_of_bag import out_of_bag_rmse
 
 _all_ = [COMBINERS, FORMAT_VERSION]  # also importable from here
 
-# %% ../nbs/paper/10_estimator.ipynb #492a9413
+# %% ../nbs/paper/10_estimator.ipynb #4f4b30e1
 class PredictsAmounts(BalancingModel):
     """The mean and the distribution of a numeric target."""
 
@@ -35,12 +37,19 @@ class PredictsAmounts(BalancingModel):
     def _study(self, data: Dataset) -> None:
         assert isinstance(data.target, NumericTarget)
         self.uncertainty_ = fit_uncertainty(self.ensemble_, data, data.target)
+        self.ensemble_ = replace(self.ensemble_, future=fit_future(self.ensemble_, data, self.uncertainty_))
+
+    @property
+    def forward_rmse_(self) -> float:
+        """The root mean squared error of forecasts, from earlier dates, of the training rows. NaN without dates."""
+        future = self._fitted().future
+        return future.rmse if future else np.nan
 
     def _calibrate(self, out_of_bag: Floats) -> None:
         self.oob_prediction_ = np.full(len(self.ensemble_.used), np.nan)
         self.oob_prediction_[self.ensemble_.used] = out_of_bag
         self.oob_rmse_ = out_of_bag_rmse(self.pool_, out_of_bag)
-        self.tails_ = self.uncertainty_.tails(self.pool_, out_of_bag)
+        self.tails_ = self.uncertainty_.tails(self.ensemble_, self.weights_, out_of_bag)
 
     def _distributions(self, X: Any) -> Iterator[tuple[Distribution, Floats]]:
         """For a block of rows at a time: the distribution of a new target, and the variance of the mean itself."""
@@ -48,6 +57,7 @@ class PredictsAmounts(BalancingModel):
         members = np.flatnonzero(self.weights_ + voices)
         for block in self.ensemble_.run(X, members):
             mean, width = self._mean(block._replace(outputs=block.outputs[self.weights_[members] > 0]))
+            width *= self.ensemble_.future.width(block.encoded) if self.ensemble_.future else 1
             heard = np.where(np.isfinite(block.outputs), block.outputs, mean)[voices[members] > 0]
             yield self.uncertainty_.describe(block._replace(outputs=heard), mean, width, self.tails_)
 
@@ -110,7 +120,7 @@ class PredictsQuantiles(PredictsAmounts):
         lower, upper = np.concatenate(parts, axis=-1).reshape(2, *levels.shape, -1)
         return lower, upper
 
-# %% ../nbs/paper/10_estimator.ipynb #3f14e2fa
+# %% ../nbs/paper/10_estimator.ipynb #4ce35084
 class BalancingRegressor(RegressorMixin, PredictsQuantiles):  # type: ignore[misc]
     """Train a pool of regressors on resampled rows, and weight them by their out-of-bag errors and disagreement.
 
@@ -127,6 +137,7 @@ class BalancingRegressor(RegressorMixin, PredictsQuantiles):  # type: ignore[mis
         called again for `oob_prediction_`, with some rows at zero in `pool.sample_weight`, and should ignore those.
     resampling : "auto", "bootstrap" or scikit-learn splitter, default="auto"
         Which rows each member trains on. "auto" is 5-fold splits if `members="auto"`, and the bootstrap if not.
+        A time series split chooses the weights, and each member is then trained again with the latest rows.
     warm_start : bool, default=False
         Keep the fitted members and train only as many more as `n_estimators` asks for, on the same data.
     n_jobs : int, optional
@@ -151,6 +162,9 @@ class BalancingRegressor(RegressorMixin, PredictsQuantiles):  # type: ignore[mis
         weight is zero, or if its target was set aside as extreme.
     oob_rmse_ : float
         The root mean squared error of `oob_prediction_`: the error to expect on new rows like the training rows.
+    forward_rmse_ : float
+        The error to expect on later dates, up to a quarter of the table's span or two years ahead, from forecasts of
+        the training rows. NaN if the table has no dates, or a member is a pipeline.
     columns_ : DataFrame
         How each column was read, or why it was left out.
     n_features_in_ : int

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PREDICTIONS', 'MOST_COLUMNS', 'PRIOR_ROWS', 'blanked', 'blanking_shifts', 'Doubt', 'matters', 'fit_doubt']
 
-# %% ../../nbs/beyond/03_doubt.ipynb #9e8c8a1c
+# %% ../../nbs/beyond/03_doubt.ipynb #0765fd04
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,6 @@ from .relevance import blended_predictions, shuffled
 from ..growth.ensemble import Ensemble
 from ..inputs.dataset import Dataset, Inputs
 from ..inputs.encoder import Encoded, TableEncoder
-from ..out_of_bag import row_weights
 
 # %% ../../nbs/beyond/03_doubt.ipynb #462d329c
 def blanked(inputs: Inputs, column: int, encoder: TableEncoder, rng: np.random.Generator) -> Inputs:
@@ -52,7 +51,7 @@ class Doubt:
         variance: Floats = np.vecdot(unknown @ self.products, unknown) + beyond**2 @ self.products.diagonal()
         return variance.clip(0)
 
-# %% ../../nbs/beyond/03_doubt.ipynb #fbe071d9
+# %% ../../nbs/beyond/03_doubt.ipynb #5295fd45
 PREDICTIONS, MOST_COLUMNS = 12_000, 200  # bounds on the work of measuring, and on the size of G
 PRIOR_ROWS = 5  # how many unknown training cells it takes to halve the trust in the column's worth
 
@@ -70,8 +69,7 @@ def fit_doubt(ensemble: Ensemble, data: Dataset, voice: Floats, surprise: Floats
     """Measure the worths. `surprise` is each training row's squared residual, less the variance that was expected."""
     pool, n_rows = ensemble.pool, int(np.clip(PREDICTIONS / data.encoder.n_features_in_, 40, 400))
     rows = rng.permutation(np.flatnonzero(pool.judged))[:n_rows]
-    shares = np.zeros((len(ensemble.members.kinds), len(rows)))
-    shares[ensemble.members.working] = row_weights(pool, voice, rows)
+    shares = ensemble.panels(voice, rows)
     inputs = data.inputs if ensemble.members.read_table else data.inputs._replace(table=None)
     prediction, shifts = blanking_shifts(ensemble, shares, inputs.take(rows), rng)
     columns = matters(np.nan_to_num(shifts), prediction, pool.y[rows])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['shuffled', 'stacked', 'blended_predictions', 'shuffling_rises', 'rows_to_judge', 'column_relevance']
 
-# %% ../../nbs/beyond/04_relevance.ipynb #0ea808b4
+# %% ../../nbs/beyond/04_relevance.ipynb #16b49c67
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from ..growth.ensemble import Ensemble
 from ..inputs.copies import find_rows, row_hashes
 from ..inputs.dataset import Inputs
 from ..learners.batches import Members
-from ..out_of_bag import row_weights
 
 # %% ../../nbs/beyond/04_relevance.ipynb #93a3950d
 def shuffled(inputs: Inputs, column: int, sources: Ints, order: Ints) -> Inputs:
@@ -89,7 +88,7 @@ def rows_to_judge(ensemble: Ensemble, hashes: Ints, max_rows: int, rng: np.rando
         raise ValueError("relevance needs at least 2 rows of X that are new or that some member held out.")
     return rows[sample], places[sample]
 
-# %% ../../nbs/beyond/04_relevance.ipynb #97fdb6d2
+# %% ../../nbs/beyond/04_relevance.ipynb #884aa82a
 def column_relevance(
     ensemble: Ensemble, weights: Floats, table: Any, y: Floats, n_repeats: int, max_rows: int
 ) -> pd.DataFrame:
@@ -97,8 +96,8 @@ def column_relevance(
     pool, members, encoder = ensemble.pool, ensemble.members, ensemble.encoder
     matrix, rng = encoder.transform(table), np.random.default_rng(ensemble.seed)
     rows, places = rows_to_judge(ensemble, row_hashes(matrix, y), max_rows, rng)
-    is_new, working, shares = places < 0, members.working, np.zeros((len(weights), len(rows)))
-    shares[working] = np.where(is_new, weights[working, None], row_weights(pool, weights[working], places))
+    is_new = places < 0
+    shares = np.where(is_new, weights[:, None], ensemble.panels(weights[members.working], places))
     inputs = Inputs(table if members.read_table else None, matrix).take(rows)
     rises = shuffling_rises(members, shares, inputs, y[rows], encoder.sources_, table.shape[1], n_repeats, rng)
     sample_weight = np.where(is_new, 1, pool.sample_weight[places])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['weighted_mean', 'Block', 'Ensemble']
 
-# %% ../../nbs/internals/17_ensemble.ipynb #ae2db2c2
+# %% ../../nbs/internals/17_ensemble.ipynb #150cef4e
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +21,9 @@ from ..inputs.encoder import Encoded, TableEncoder
 from ..inputs.extremes import Reach
 from ..inputs.frames import Table, take
 from ..inputs.target import Target
+from ..inputs.timeline import Future, carried
 from ..learners.batches import Members
+from ..out_of_bag import row_weights
 from ..pool import Pool
 
 # %% ../../nbs/internals/17_ensemble.ipynb #91dedf03
@@ -36,7 +38,7 @@ def weighted_mean(weights: Floats, outputs: Floats) -> Floats:
         mean = np.tensordot(weights, np.where(finite, outputs, 0), 1) / np.tensordot(weights, finite, 1)
     return mean
 
-# %% ../../nbs/internals/17_ensemble.ipynb #c97fb107
+# %% ../../nbs/internals/17_ensemble.ipynb #6ef86975
 class Block(NamedTuple):
     """Some rows of a new table, and the outputs of some members on them."""
 
@@ -57,6 +59,13 @@ class Ensemble:
     hashes: Ints
     used: Bools
     seed: int
+    future: Future | None = None
+    forerunner: "Ensemble | None" = None  # the same members on a time series split, which chose the weights
+
+    @property
+    def judged(self) -> "Ensemble":
+        """The ensemble whose pool a combiner gets."""
+        return self.forerunner or self
 
     @cached_property
     def shares(self) -> Floats | None:
@@ -70,15 +79,37 @@ class Ensemble:
         """The outputs of `members`, a block of rows at a time so that memory stays bounded."""
         table = self.table(X)
         for rows in blocks(len(table), len(members) + len(self.encoder.sources_)):
-            part = take(table, rows)
-            encoded = self.encoder.encode(part)
-            outputs = self.members.predict(Inputs(part, encoded.matrix), members)
-            yield Block(encoded, outputs + self.reach(encoded) if self.reach else outputs)
+            yield self.run_block(take(table, rows), members)
+
+    def run_block(self, table: Table, members: Ints) -> Block:
+        encoded = self.encoder.encode(table)
+        if self.future and (ahead := self.future.timeline.ahead(encoded)).any():
+            return self.future_block(self.future, encoded, ahead, members)
+        outputs = self.members.predict(Inputs(table, encoded.matrix), members)
+        return Block(encoded, outputs + self.reach(encoded) if self.reach else outputs)
+
+    def future_block(self, future: Future, encoded: Encoded, ahead: Floats, members: Ints) -> Block:
+        """Rows that lie ahead are shown to the members at the anchor, and their outputs carried on."""
+        timeline, later, matrix = future.timeline, ahead > 0, encoded.matrix.copy()
+        matrix[later] = timeline.anchored(matrix[later], timeline.last + ahead[later])
+        drifts = future.drifts[timeline.series(matrix)] * later[:, None]
+        outputs = carried(self.members.predict(Inputs(None, matrix), members), ahead, drifts)
+        outputs += self.reach(encoded) if self.reach else 0
+        # The forward test has sized the doubt about these columns, as far as it could look.
+        untested = (1 - timeline.horizon / ahead[later]).clip(0)
+        encoded.beyond[np.ix_(later, self.encoder.sources_[timeline.in_step])] *= untested[:, None]
+        return Block(encoded, outputs)
 
     def outputs(self, X: Any, members: Ints) -> Floats:
         table = self.table(X)
         check_size(f"The outputs of {len(members):,} members on {len(table):,} rows", 16.0 * len(members) * len(table))
         return np.hstack([block.outputs for block in self.run(table, members)])
+
+    def panels(self, weights: Floats, rows: Ints) -> Floats:
+        """For some of the pool's rows, its members' `weights` handed on to those that held the row out."""
+        shares = np.zeros((len(self.members.kinds), len(rows)))
+        shares[self.members.working] = row_weights(self.pool, weights, rows)
+        return shares
 
     def per_member(self, values: Floats, failed: float) -> Floats:
         """`values` of the pool's members, with `failed` filled in for the others."""

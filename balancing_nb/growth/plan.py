@@ -56,7 +56,7 @@ def pool_size(n_estimators: Any, kinds: list[Kind], n_splits: int | None) -> int
         return n_splits * len(kinds)
     return max(PAPER_POOL, len(kinds)) if all(kind.learner.cheap for kind in kinds) else EACH_KIND * len(kinds)
 
-# %% ../../nbs/internals/14_plan.ipynb #ebda274a
+# %% ../../nbs/internals/14_plan.ipynb #018e8f1b
 class Plan(NamedTuple):
     """For each member: its kind, how often it trains on each row, and the rows that judge it."""
 
@@ -66,6 +66,20 @@ class Plan(NamedTuple):
 
     def part(self, members: slice) -> "Plan":
         return Plan(self.kinds[members], self.counts[members], self.held_out[members])
+
+    @property
+    def looks_forward(self) -> bool:
+        """Whether this is a time series split: in each of several splits, the rows held out follow those trained on."""
+        last_trained = self.counts.shape[1] - 1 - (self.counts[:, ::-1] > 0).argmax(axis=1)
+        return bool((last_trained < self.held_out.argmax(axis=1)).all() and np.ptp(last_trained))
+
+    def on_all_rows(self, data: Dataset, seed: int) -> "Plan":
+        """The same kinds, each on folds of all the rows."""
+        counts = np.empty_like(self.counts)
+        for name in {kind.name for kind in self.kinds}:
+            members = [i for i, kind in enumerate(self.kinds) if kind.name == name]
+            counts[members] = fold_counts(len(members), len(data.y), N_FOLDS, data.groups, seed)
+        return Plan(self.kinds, counts, counts == 0)
 
 # %% ../../nbs/internals/14_plan.ipynb #ec974d67
 def plan_pool(members: Any, n_estimators: Any, resampling: Any, data: Dataset, seed: int) -> Plan:

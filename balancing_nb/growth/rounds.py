@@ -65,7 +65,7 @@ def extended(pool: Pool | None, data: Dataset, plan: Plan, outputs: Floats, work
     outputs, counts, kinds, held_out = parts
     return Pool(outputs, data.y, counts, data.sample_weight, data.groups, kinds, held_out)
 
-# %% ../../nbs/internals/18_rounds.ipynb #0ebecdf5
+# %% ../../nbs/internals/18_rounds.ipynb #62d694da
 @dataclass
 class Rounds:
     """Grows ever larger pools on one data set."""
@@ -80,6 +80,13 @@ class Rounds:
         for plan in plans:
             ensemble = self.add(ensemble, plan)
             yield ensemble
+
+    def add_forward(self, ensemble: Ensemble | None, plan: Plan) -> Ensemble:
+        """For a time series split: its members are judged, and successors that have seen the latest rows predict."""
+        forerunner = self.add(ensemble and ensemble.forerunner, plan)
+        successor = self.add(ensemble, plan.on_all_rows(self.data, self.seed))
+        can_stand_in = np.array_equal(forerunner.members.working, successor.members.working)
+        return replace(successor, forerunner=forerunner) if can_stand_in else forerunner
 
     def add(self, ensemble: Ensemble | None, plan: Plan) -> Ensemble:
         data, earlier = self.data, ensemble.members if ensemble else Members([], [], {})

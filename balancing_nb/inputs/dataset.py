@@ -34,7 +34,7 @@ def input_attributes(encoder: TableEncoder) -> dict[str, Any]:
     """The attributes in which a scikit-learn estimator describes its input. Other libraries may assign to them."""
     return {name: getattr(encoder, name) for name in ("n_features_in_", "feature_names_in_") if hasattr(encoder, name)}
 
-# %% ../../nbs/internals/05_dataset.ipynb #ad068f4e
+# %% ../../nbs/internals/05_dataset.ipynb #5bc5f599
 @dataclass(frozen=True)
 class Dataset:
     """The rows that a pool is trained on."""
@@ -51,6 +51,7 @@ class Dataset:
     copies: Copies | None
     given_groups: Ints | None  # `groups` also joins copies
     unknown: Bools  # (rows, columns): the gaps and the labels that are too rare to learn
+    days: Floats  # (rows, the encoder's date columns)
 
 # %% ../../nbs/internals/05_dataset.ipynb #f57bb704
 MIN_ROWS = 5  # one for each fold of the default pool
@@ -71,7 +72,7 @@ def usable_rows(table: Table, y: Floats, weights: Floats) -> tuple[Bools, Ints]:
         )
     return used, extremes
 
-# %% ../../nbs/internals/05_dataset.ipynb #dddc9136
+# %% ../../nbs/internals/05_dataset.ipynb #3271475f
 def prepare(
     X: Any, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, encoder: TableEncoder | None = None
 ) -> Dataset:
@@ -101,4 +102,5 @@ def prepare(
         copies=copies,
         given_groups=given,
         unknown=encoded.unknown,
+        days=encoded.days,
     )

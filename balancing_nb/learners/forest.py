@@ -64,7 +64,7 @@ class Paths(NamedTuple):
             node, row_start, walking = node[going_on], row_start[going_on], walking[going_on]
         return ends.reshape(len(roots), len(X))
 
-# %% ../../nbs/internals/09_forests.ipynb #0cdca56a
+# %% ../../nbs/internals/09_forests.ipynb #0894ea1b
 ROWS_AT_ONCE, PAIRS_AT_ONCE = 1024, 32_768  # few enough to stay in the processor's cache
 
 
@@ -112,7 +112,7 @@ class Forest:
             for trees in blocks(self.n_trees, len(X[rows]), PAIRS_AT_ONCE):
                 leaves = self.paths.leaves(X[rows], np.arange(self.n_trees)[trees])
                 outputs[rows] += self.node_values.take(leaves).sum(axis=0, dtype=float)
-        return np.atleast_2d(outputs)
+        return outputs[None]
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # the rest is made again on use

@@ -73,7 +73,7 @@ class ModelState(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-# %% ../../nbs/internals/24_base.ipynb #390af500
+# %% ../../nbs/internals/24_base.ipynb #dc18505b
 class ModelFindings(ModelState):
     """What any fitted model can tell."""
 
@@ -83,7 +83,7 @@ class ModelFindings(ModelState):
 
     def summary(self) -> pd.DataFrame:
         """A row for each member: its kind, its mean squared errors, its ambiguity and its weight."""
-        return summarise(self._fitted(), self.weights_, self.ambiguities_)
+        return summarise(self._fitted().judged, self.weights_, self.ambiguities_)
 
     @property
     def columns_(self) -> pd.DataFrame:
@@ -128,13 +128,14 @@ class PoolForInputs(Pool):
     def checked_outputs(self, outputs: ArrayLike) -> tuple[Floats, Floats | None]:
         return super().checked_outputs(outputs)[0], vars(self)["input_weights"]
 
-# %% ../../nbs/internals/24_base.ipynb #ab398253
+# %% ../../nbs/internals/24_base.ipynb #98a0fd7e
 class ModelWeights(ModelFindings):
     """Choosing the weights, and predicting with them."""
 
     def _weigh(self, outputs: Floats, input_weights: Floats) -> None:
         """Choose the weights, with the ambiguity on `outputs`, and work out all that follows from them."""
-        ensemble, pool, combiner = self.ensemble_, self.ensemble_.pool, as_combiner(self.combiner)
+        ensemble, combiner = self.ensemble_.judged, as_combiner(self.combiner)
+        pool = ensemble.pool
         told = PoolForInputs(pool, input_weights)
         smooths = self.combiner == "smoothed"  # then the kinds' shares are known already
         weights = divide_shares(told, outputs, ensemble.shares) if smooths else combine(combiner, told, outputs)
@@ -161,7 +162,7 @@ class ModelWeights(ModelFindings):
         blocks = self._fitted().run(X, np.flatnonzero(self.weights_))
         return np.concatenate([self._mean(block)[0] for block in blocks])
 
-# %% ../../nbs/internals/24_base.ipynb #4d4de33d
+# %% ../../nbs/internals/24_base.ipynb #98bcdf0a
 class BalancingModel(ModelWeights):
     """Train a pool on resampled rows, and weight its members by their out-of-bag errors and disagreement."""
 
@@ -189,7 +190,7 @@ class BalancingModel(ModelWeights):
             data = prepare(X, y, sample_weight, groups, earlier and earlier.encoder)
             model.ensemble_ = self._grow(earlier, data)
             model._study(data)
-            model._weigh(model.ensemble_.pool.outputs, data.sample_weight)
+            model._weigh(model.ensemble_.judged.pool.outputs, data.sample_weight)
         model.__dict__.pop("feature_names_in_", None)
         self.__dict__ = vars(model) | input_attributes(data.encoder)
         return self
@@ -200,7 +201,11 @@ class BalancingModel(ModelWeights):
         if earlier:
             check_warm_start(earlier, data, len(plan.kinds))
         new = plan.part(slice(len(earlier.members.kinds) if earlier else 0, None))
-        return Rounds(data, seed, self.n_jobs, self.verbose).add(earlier, new)
+        rounds, forward = (
+            Rounds(data, seed, self.n_jobs, self.verbose),
+            earlier.forerunner if earlier else plan.looks_forward,
+        )
+        return rounds.add_forward(earlier, new) if forward else rounds.add(earlier, new)
 
     def _study(self, data: Dataset) -> None:
         """Set the findings that need the training inputs."""
@@ -229,7 +234,7 @@ class BalancingModel(ModelWeights):
             raise ValueError("sample_weight weights the rows of X, so X must be given with it.")
         with one_thread():
             if X is None:
-                model._weigh(ensemble.pool.outputs, ensemble.pool.sample_weight)
+                model._weigh(ensemble.judged.pool.outputs, ensemble.pool.sample_weight)
             else:
                 outputs = ensemble.outputs(X, ensemble.members.working)
                 model._weigh(outputs, checked_weights(sample_weight, outputs.shape[1]))
