@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from harness import OUTPUT, quarter_split, read_table, resume, rmse
+from harness import OUTPUT, interval_scores, quarter_split, read_table, resume, rmse
 from peers import PEERS
 from report import overview
 from same_pool import same_pool_scores
@@ -16,20 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from balancing_nb import BalancingRegressor
 
-LEVEL = 0.9
-
 
 def balancing(X: pd.DataFrame, seed: int) -> Any:
     return BalancingRegressor(random_state=seed)
 
 
 METHODS = {"balancing": balancing} | PEERS
-
-
-def interval_scores(lower: np.ndarray, upper: np.ndarray, y: np.ndarray) -> dict[str, float]:
-    """Coverage, and the interval score: the width plus a fine for each miss. Lower is better."""
-    miss = np.maximum(lower - y, 0) + np.maximum(y - upper, 0)
-    return {"coverage": np.mean(miss == 0), "interval_score": np.mean(upper - lower + 2 / (1 - LEVEL) * miss)}
 
 
 def measure(folder: Path, table: str, split: int, method: str) -> dict[str, float]:

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_info
 RESULTS = Path(__file__).parent / "results"  # the committed figures
 OUTPUT = Path(__file__).parents[1] / "_benchmarks"  # where a new run goes; git ignores it
 PACKAGES = {"numpy", "scipy", "scikit-learn", "pandas", "catboost", "pytabkit", "autogluon.tabular", "mapie", "jax"}
+PACKAGES |= {"ngboost", "quantile-forest", "statsmodels"}
 
 Split = tuple[pd.DataFrame, pd.DataFrame, np.ndarray, np.ndarray]
 
@@ -34,6 +35,13 @@ def quarter_split(X: pd.DataFrame, y: np.ndarray, seed: int, max_rows: int = 300
 
 def rmse(prediction: np.ndarray, y: np.ndarray) -> float:
     return float(np.sqrt(np.mean((prediction - y) ** 2)))
+
+
+def interval_scores(lower: np.ndarray, upper: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """For 90 % intervals: the coverage, each side's misses, and the width plus a fine for each miss."""
+    miss = np.maximum(lower - y, 0) + np.maximum(y - upper, 0)
+    shares = {"coverage": np.mean(miss == 0), "below": np.mean(y < lower), "above": np.mean(y > upper)}
+    return shares | {"interval_score": np.mean(upper - lower + 2 / (1 - 0.9) * miss)}
 
 
 def resume(path: Path, jobs: Iterable[dict[str, Any]], measure: Callable[..., dict[str, Any]]) -> pd.DataFrame:

@@ -36,10 +36,13 @@ def catboost(X: pd.DataFrame, seed: int) -> Any:
     return make_pipeline(FunctionTransformer(with_text_filled), model)
 
 
+def one_hot(X: pd.DataFrame) -> Any:
+    flags = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    return make_column_transformer((flags, text_columns(X)), remainder="passthrough")
+
+
 def random_forest(X: pd.DataFrame, seed: int) -> Any:
-    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    encoder = make_column_transformer((one_hot, text_columns(X)), remainder="passthrough")
-    return make_pipeline(encoder, RandomForestRegressor(random_state=seed))
+    return make_pipeline(one_hot(X), RandomForestRegressor(random_state=seed))
 
 
 def histogram_boosting(X: pd.DataFrame, seed: int) -> Any:
