@@ -634,6 +634,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'balancing_nb/inputs/frames.py'),
                                             'balancing_nb.inputs.frames.check_not_misread': ( 'internals/frames.html#check_not_misread',
                                                                                               'balancing_nb/inputs/frames.py'),
+                                            'balancing_nb.inputs.frames.check_usable': ( 'internals/frames.html#check_usable',
+                                                                                         'balancing_nb/inputs/frames.py'),
                                             'balancing_nb.inputs.frames.take': ( 'internals/frames.html#take',
                                                                                  'balancing_nb/inputs/frames.py'),
                                             'balancing_nb.inputs.frames.type_letters': ( 'internals/frames.html#type_letters',

@@ -19,7 +19,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from balancing_nb.inputs.encoder import TableEncoder
-from balancing_nb.inputs.frames import as_table, check_not_misread, take
+from balancing_nb.inputs.frames import as_table, check_not_misread, check_usable, take
 
 
 def frame(values, dtype=None):
@@ -396,3 +396,10 @@ def test_a_well_read_file_passes():
     tables = [mixed(), mixed().to_numpy(), frame(tags), pd.DataFrame({"city, state": cities})]
     tables += [pd.DataFrame({"Unnamed: 0": range(27), "tags; all": tags}), frame(normal(3)).set_axis(list("abc"))]
     assert [check_not_misread(table) for table in tables] == [None] * len(tables)
+
+
+def test_identifiers_alone_are_refused_but_a_constant_table_is_not():
+    keys, constant = frame([f"R-{row}" for row in range(50)]).assign(x=1), frame(["a"] * 50).assign(x=1)
+    with pytest.raises(ValueError, match=r"no usable column.*\['c'\]"):
+        check_usable(keys, encode(keys))
+    assert check_usable(constant, encode(constant)) is None

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['diverged', 'gather', 'report', 'extended', 'Rounds', 'check_warm_start']
 
-# %% ../../nbs/internals/18_rounds.ipynb #f7f6fe9e
+# %% ../../nbs/internals/18_rounds.ipynb #16fbedd9
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,7 +19,7 @@ from .ensemble import Ensemble
 from .plan import Plan
 from .workers import Outcome, cut_into_tasks, run_tasks
 from ..inputs.dataset import Dataset
-from ..inputs.frames import check_not_misread
+from ..inputs.frames import check_usable
 from ..learners.batches import Members, Numbered
 from ..pool import Pool
 
@@ -65,7 +65,7 @@ def extended(pool: Pool | None, data: Dataset, plan: Plan, outputs: Floats, work
     outputs, counts, kinds, held_out = parts
     return Pool(outputs, data.y, counts, data.sample_weight, data.groups, kinds, held_out)
 
-# %% ../../nbs/internals/18_rounds.ipynb #62d694da
+# %% ../../nbs/internals/18_rounds.ipynb #e658e97d
 @dataclass
 class Rounds:
     """Grows ever larger pools on one data set."""
@@ -91,7 +91,7 @@ class Rounds:
     def add(self, ensemble: Ensemble | None, plan: Plan) -> Ensemble:
         data, earlier = self.data, ensemble.members if ensemble else Members([], [], {})
         if not any(kind.learner.reads_table for kind in plan.kinds):
-            check_not_misread(data.inputs.table)
+            check_usable(data.inputs.table, data.inputs.matrix)
             data = replace(data, inputs=data.inputs._replace(table=None))  # so that it is not sent to the workers
         first, outcomes = len(earlier.kinds), []
         with tqdm(total=len(plan.kinds), unit="member", disable=not self.verbose) as progress:
