@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from catboost import CatBoostRegressor
 from joblib import parallel_config
 from joblib.externals.loky import get_reusable_executor
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -64,14 +63,16 @@ def by_name():
 
 
 def catboost(**settings):
-    return CatBoostRegressor(20, 0.4, 3, verbose=0, allow_writing_files=False, thread_count=1, **settings)
+    return pytest.importorskip("catboost").CatBoostRegressor(
+        20, 0.4, 3, verbose=0, allow_writing_files=False, thread_count=1, **settings
+    )
 
 
 @pytest.mark.parametrize(
     "member",
     [
-        catboost(),
-        make_pipeline(catboost(cat_features=("town",))),
+        catboost,
+        lambda: make_pipeline(catboost(cat_features=("town",))),
         HistGradientBoostingRegressor(max_iter=30, min_samples_leaf=5, early_stopping=True),
         KNeighborsRegressor(3),
         Network((8, 8), "relu", weight_decay=0.01),
@@ -83,7 +84,7 @@ def catboost(**settings):
     ids=lambda member: type(member).__name__,
 )
 def test_any_regressor_is_a_member(frame, member):
-    X, y = frame
+    (X, y), member = frame, member() if callable(member) else member
     model = BalancingRegressor(member, 3, random_state=0).fit(X, y, np.arange(150) % 3 + 1)
     assert model.score(X, y) > 0.8 and not getattr(member, "n_features_in_", 0)
     assert np.array_equal(model.predict(X.iloc[:, ::-1]), model.predict(X))
@@ -224,7 +225,9 @@ def boosters(library):
         return module.LGBMRegressor(n_estimators=300, learning_rate=0.5, early_stopping_round=3, verbose=-1, n_jobs=1)
     if library == "xgboost":
         return module.XGBRegressor(n_estimators=300, learning_rate=0.5, early_stopping_rounds=3, n_jobs=1)
-    return CatBoostRegressor(300, 0.5, 3, early_stopping_rounds=3, verbose=0, allow_writing_files=False, thread_count=1)
+    return module.CatBoostRegressor(
+        300, 0.5, 3, early_stopping_rounds=3, verbose=0, allow_writing_files=False, thread_count=1
+    )
 
 
 @pytest.mark.parametrize("piped", [False, True])

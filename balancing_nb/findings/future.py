@@ -75,7 +75,7 @@ def levels_and_slopes(surplus: Floats, base: Floats, time: Floats) -> Floats:
         lines += [[(surplus @ recent - slope * (base @ (recent * time))) / (base @ recent), slope] for slope in slopes]
     return np.swapaxes(lines, 1, 2)
 
-# %% ../../nbs/beyond/03_future.ipynb #14130c2c
+# %% ../../nbs/beyond/03_future.ipynb #8819ba92
 N_STEPS = 200  # the past is summed over at most this many stretches of time
 BORROWED = 0.05  # of an average series, added to each, so that one without recent rows follows the rest
 
@@ -88,8 +88,8 @@ def forecasters(past: History, now: float, timeline: Timeline, may_grow: bool) -
 
     def sums(values: Floats) -> Floats:
         table = np.bincount(past.series * len(time) + step, past.weights * values, n_series * len(time))
-        by_series: Floats = table.reshape(n_series, -1).astype(float)
-        return by_series + BORROWED * float(1 / n_series) * by_series.sum(axis=0)
+        by_series = table.reshape(n_series, -1)
+        return np.asarray(by_series + BORROWED * by_series.mean(axis=0))
 
     surplus, drifts = sums(past.y - past.anchored), [np.zeros((1, n_series, 4))]
     bases = [np.ones(len(age)), past.anchored.clip(1e-6 * np.abs(past.y).max() + 1e-100)]

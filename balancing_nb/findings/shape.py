@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['FLOOR', 'BELOW', 'ABOVE', 'CEILING', 'LEAST_SIDE', 'SHAPE_NETWORK', 'LOSS_OFFSET', 'LEAST_ROWS', 'PRIOR_ROWS',
-           'NEVER', 'places_of', 'stretched', 'squeezed', 'distances_of', 'Shape', 'shape_loss', 'ShapeModel',
-           'fit_shape']
+           'NEVER', 'places_of', 'nearness', 'stretched', 'squeezed', 'distances_of', 'Shape', 'shape_loss',
+           'ShapeModel', 'average_shape', 'fit_shape']
 
 # %% ../../nbs/beyond/03_quantiles.ipynb #f4f5f4b1
 from dataclasses import dataclass
@@ -29,6 +29,13 @@ def places_of(y: Floats, mean: Floats, target: NumericTarget) -> Ints:
     """Where each target fell."""
     return np.select([y <= target.low, y >= target.high, y < mean], [FLOOR, CEILING, BELOW], ABOVE)
 
+# %% ../../nbs/beyond/03_quantiles.ipynb #2e935244
+def nearness(mean: Floats, deviation: Floats, target: NumericTarget) -> Floats:
+    """What the bounds' distances add to the six logarithms of the next section, shaped (rows, 6)."""
+    logs, gaps = np.zeros((len(mean), 6)), np.column_stack([mean - target.low, target.high - mean])
+    logs[:, [FLOOR, CEILING]] = -2 * np.log((gaps / deviation[:, None]).clip(0.1, 1e6))
+    return logs
+
 # %% ../../nbs/beyond/03_quantiles.ipynb #4e36eddf
 def stretched(residual: Floats, gap: Floats) -> Floats:
     """The distance that a residual counts for, given the `gap` to the bound on its side."""
@@ -47,7 +54,7 @@ def distances_of(y: Floats, mean: Floats, target: NumericTarget) -> Floats:
     """How far each target fell from its prediction."""
     return stretched(np.abs(y - mean), np.where(y < mean, mean - target.low, target.high - mean))
 
-# %% ../../nbs/beyond/03_quantiles.ipynb #5b87cde5
+# %% ../../nbs/beyond/03_quantiles.ipynb #62fef9b7
 LEAST_SIDE = 0.06  # the least chance on either side of the mean, so that a 90 % interval holds it
 
 
@@ -65,15 +72,16 @@ class Shape(NamedTuple):
         return cls(np.array([floor, below + moved, above - moved, ceiling]), np.exp(logs[:, 4:].T))
 
 
-def shape_loss(average: Floats, outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """The loss and its derivative. `targets` holds a flag for each place, then the distance on each side or zero."""
-    logs = outputs + average[:, None].astype(outputs.dtype)
-    log_chances, log_sizes, on_side = log_softmax(logs[:, :4], axis=1), logs[:, 4:], targets[BELOW : ABOVE + 1]
-    ratios = targets[4:] * np.exp(-log_sizes)
-    losses = (ratios + on_side * log_sizes).sum(axis=1) - (targets[:4] * log_chances).sum(axis=1)
-    return losses + LOSS_OFFSET, np.concatenate([np.exp(log_chances) - targets[:4], on_side - ratios], axis=1)
+def shape_loss(average: Floats, outputs: Floats, facts: Floats) -> tuple[Floats, Floats]:
+    """The loss and its derivative. `facts` holds the `nearness`, with the place and the distance in its last two."""
+    flags, distance = facts[4] == np.arange(4)[:, None], facts[5]
+    logs, on_side = outputs + average[:, None].astype(outputs.dtype), flags[BELOW : ABOVE + 1]
+    log_chances, log_sizes = log_softmax(logs[:, :4] + facts[:4], axis=1), logs[:, 4:]
+    ratios = on_side * distance * np.exp(-log_sizes)
+    losses = (ratios + on_side * log_sizes).sum(axis=1) - (flags * log_chances).sum(axis=1)
+    return losses + LOSS_OFFSET, np.concatenate([np.exp(log_chances) - flags, on_side - ratios], axis=1)
 
-# %% ../../nbs/beyond/03_quantiles.ipynb #8969cab8
+# %% ../../nbs/beyond/03_quantiles.ipynb #74256fd8
 SHAPE_NETWORK = Network(hidden=8, weight_decay=0.1, learning_rate=0.03, max_epochs=80, patience=8, bins=4)
 LOSS_OFFSET = -1.0  # a loss near zero makes early stopping, which looks for relative gains, notice small ones
 LEAST_ROWS = 50  # with fewer, a gain of two standard errors is often luck
@@ -89,24 +97,32 @@ class ShapeModel:
     networks: Networks | None = None
     held_out_sizes: Floats | None = None  # for the training rows, from networks that never saw them
 
-    def __call__(self, inputs: Floats) -> Shape:
-        departures = self.networks.predict(inputs).mean(axis=0) if self.networks else np.zeros((len(inputs), 6))
-        return Shape.of(self.average + departures)
+    def __call__(self, inputs: Floats, near: Floats) -> Shape:
+        return Shape.of(self.average + near + (self.networks.predict(inputs).mean(axis=0) if self.networks else 0))
 
-# %% ../../nbs/beyond/03_quantiles.ipynb #e71b4140
+# %% ../../nbs/beyond/03_quantiles.ipynb #382e88f4
+def average_shape(places: Ints, distances: Floats, near: Floats, weights: Floats) -> Floats:
+    """The six logarithms that fit all rows best."""
+    counts = np.bincount(places, weights, 4) + [0, PRIOR_ROWS, PRIOR_ROWS, 0]
+    sizes = (np.bincount(places, weights * distances, 4) + PRIOR_ROWS)[BELOW : ABOVE + 1] / counts[BELOW : ABOVE + 1]
+    logs = np.where(counts > 0, 0.0, NEVER)
+    for _ in range(20 if counts[[FLOOR, CEILING]].any() else 1):  # until each place is expected as often as it occurs
+        logs += np.log((counts + 1e-9) / (weights @ softmax(logs + near[:, :4], axis=1) + 1e-9))
+    return np.append(logs, np.log(sizes))
+
+# %% ../../nbs/beyond/03_quantiles.ipynb #3af31b6b
 def fit_shape(residuals: Residuals, deviation: Floats, target: NumericTarget, rng: np.random.Generator) -> ShapeModel:
     """Learn the shape from the out-of-bag residuals, given each one's standard `deviation`."""
     y, mean, weights = residuals.y, target.possible(residuals.mean), residuals.weights
-    flags = places_of(y, mean, target)[:, None] == np.arange(4)
-    targets = np.hstack([flags, flags[:, BELOW : ABOVE + 1] * (distances_of(y, mean, target) / deviation)[:, None]])
-    totals = weights @ targets + [0, PRIOR_ROWS, PRIOR_ROWS, 0, PRIOR_ROWS, PRIOR_ROWS]
-    average = np.log(np.append(totals[:4], totals[4:] / totals[BELOW : ABOVE + 1]).clip(np.exp(NEVER)))
+    places, distances = places_of(y, mean, target), distances_of(y, mean, target) / deviation
+    near = nearness(mean, deviation, target)
+    average, facts = average_shape(places, distances, near, weights), np.column_stack([near[:, :4], places, distances])
     if len(y) < LEAST_ROWS:
         return ShapeModel(average)
     loss = partial(shape_loss, average)
-    networks = train_networks(SHAPE_NETWORK, residuals.inputs, targets, residuals.counts, weights, rng, loss)
+    networks = train_networks(SHAPE_NETWORK, residuals.inputs, facts, residuals.counts, weights, rng, loss)
     departures = blend(normalised(1.0 - residuals.counts), networks.predict(residuals.inputs))
-    plain, learned = loss(np.array([0 * departures.T, departures.T]), targets.T)[0]
+    plain, learned = loss(np.array([0 * departures.T, departures.T]), facts.T)[0]
     gains = weights * (plain - learned)
     if not gains.mean() > 2 * gains.std() / len(gains) ** 0.5:
         return ShapeModel(average)

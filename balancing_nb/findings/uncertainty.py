@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['forward_penalty', 'Uncertainty', 'fit_uncertainty']
 
-# %% ../../nbs/internals/22_uncertainty.ipynb #fe96d30e
+# %% ../../nbs/internals/22_uncertainty.ipynb #d310e568
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,14 +13,14 @@ import numpy as np
 from ..checks import Floats
 from .distribution import Distribution, Tails, fit_tails
 from .doubt import Doubt, fit_doubt
-from .shape import ShapeModel, fit_shape
+from .shape import ShapeModel, fit_shape, nearness
 from .variance import VarianceModel, fit_variances, out_of_bag_residuals, voices
 from ..growth.ensemble import Block, Ensemble
 from ..inputs.dataset import Dataset
 from ..inputs.target import NumericTarget
 from ..out_of_bag import blend, row_weights
 
-# %% ../../nbs/internals/22_uncertainty.ipynb #c22a8e4a
+# %% ../../nbs/internals/22_uncertainty.ipynb #e9c644d1
 def forward_penalty(y: Floats, forward: Floats, out_of_bag: Floats) -> float:
     """How many times larger the squared errors of a time series split are, on the later half of the rows it judged."""
     rows = np.flatnonzero(~np.isnan(forward + out_of_bag))
@@ -51,7 +51,9 @@ class Uncertainty:
         """The distribution around `mean`, and the variance of the mean itself. `block` has the voices' outputs."""
         inputs, doubt = self.variances.inputs(block.encoded.matrix, block.outputs), self.doubt(block.encoded)
         model, total = self.variances(inputs, block.outputs)
-        return Distribution(mean, width * np.sqrt(total), self.shape(inputs), tails, doubt, self.target), model + doubt
+        deviation = width * np.sqrt(total)
+        shape = self.shape(inputs, nearness(mean, deviation, self.target))
+        return Distribution(mean, deviation, shape, tails, doubt, self.target), model + doubt
 
 # %% ../../nbs/internals/22_uncertainty.ipynb #8132ab56
 def fit_uncertainty(ensemble: Ensemble, data: Dataset, target: NumericTarget) -> Uncertainty:
