@@ -75,11 +75,19 @@ def test_gaps_in_training_are_counted_once(rng, share):
 
 
 @pytest.mark.parametrize("n_shops", [25, 80])
-def test_a_label_never_seen(rng, n_shops):
+@pytest.mark.parametrize("name", ["shop {}".format, "{:04}".format, "{}B".format, int])
+def test_a_shop_never_seen(rng, n_shops, name):
     shop = rng.integers(4 * n_shops, size=3200)
-    X, y = pd.DataFrame({"shop": [f"{k:x}z" for k in shop]}), rng.normal(0, 3, 999)[shop] + rng.normal(0, 0.5, 3200)
-    model = BalancingRegressor(Ridge(), 10, random_state=0).fit(X[shop < n_shops], y[shop < n_shops])
-    assert 0.75 < coverage(model, X[shop >= n_shops], y[shop >= n_shops]) < 0.99
+    X, y = pd.DataFrame({"shop": list(map(name, shop))}), rng.normal(0, 3, 999)[shop] + rng.normal(0, 0.5, 3200)
+    known = shop % 4 == 0
+    model = quick().fit(X[known], y[known])
+    assert 0.75 < coverage(model, X[~known], y[~known]) < 0.99
+
+
+def test_a_new_value_of_a_real_quantity_is_not_doubted(rng):
+    dose = rng.choice([0, 10, 20, 30, 40, 50], 600)
+    model = BalancingRegressor(Ridge(), random_state=0).fit(dose[:, None], dose + rng.normal(size=600))
+    assert width(model, [[25]]) < 1.2 * width(model, [[20]])
 
 
 @pytest.mark.parametrize("identifier", [None, "number", "text"])

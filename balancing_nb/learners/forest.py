@@ -64,7 +64,7 @@ class Paths(NamedTuple):
             node, row_start, walking = node[going_on], row_start[going_on], walking[going_on]
         return ends.reshape(len(roots), len(X))
 
-# %% ../../nbs/internals/09_forests.ipynb #298dd7a9
+# %% ../../nbs/internals/09_forests.ipynb #b64ac8e7
 ROWS_AT_ONCE, PAIRS_AT_ONCE = 1024, 32_768  # few enough to stay in the processor's cache
 
 
@@ -103,7 +103,8 @@ class Forest:
 
     @cached_property
     def node_values(self) -> Floats:
-        return self.values.take((self.features < 0).cumsum() - 1)
+        values: Floats = self.values[(self.features < 0).cumsum() - 1]
+        return values
 
     def predict(self, X: Floats, members: Any = slice(None)) -> Floats:
         X = np.ascontiguousarray(X, dtype=np.float32)
