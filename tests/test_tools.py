@@ -9,6 +9,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 import balancing_nb
+from balancing_nb import plots
 from tools.api import PUBLIC_IN_MODULES, api_markdown
 from tools.check_sync import contents, export_afresh, faults
 from tools.labs import is_lab
@@ -68,6 +69,8 @@ def test_api_page_has_each_public_name_once_with_the_inherited_methods(notebooks
     methods = [name.partition(".")[2] for name in entries if name.startswith("BalancingRegressor.")]
     assert methods[:2] == ["fit", "predict"]
     assert {"predict_interval", "predict_members", "score", "rebalance", "summary", "relevance"} <= set(methods)
+    assert "predict_quantiles" in methods
+    assert {f"plots.{name}" for name in vars(plots) if name.startswith("plot_")} <= set(entries)
     assert not {"get_params", "set_fit_request"} & set(methods)
     assert not re.search(r":\w+:`", page), "Sphinx markup"
 

@@ -14,7 +14,14 @@ import balancing_nb
 PUBLIC_IN_MODULES = {
     "datasets": ["load_boston", "load_stores", "store_inputs", "make_toy", "toy_curve"],
     "simulations": ["PAPER_COMBINERS"],
-    "plots": ["plot_weights", "plot_intervals", "plot_relevance"],
+    "plots": [
+        "plot_weights",
+        "plot_error_ambiguity",
+        "plot_learning_curves",
+        "plot_intervals",
+        "plot_relevance",
+        "plot_figure1",
+    ],
     "palette": ["COLORS", "CYCLE"],
 }
 HELPER_METHODS = {"sizes", "n_weights", "checked_outputs"}  # shared between our modules, and not meant for users
