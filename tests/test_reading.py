@@ -10,8 +10,8 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
-from balancing_nb.inputs.cells import Cells
 from balancing_nb.inputs.encoder import TableEncoder
+from balancing_nb.inputs.readers import Cells
 from balancing_nb.inputs.readings import offer
 
 
@@ -59,6 +59,7 @@ def seconds(moments):
         (["7.5", "9", "12", "<5", "20+", "6*"], [7.5, 9, 12, 5, 20, 6]),
         (["10-20", "30 – 50", "5 to 7", "8", "-4 to 2"], [15, 40, 6, 8, -1]),
         (["$10k-$20k", "$50k - $70k", "$30k", "$20-30k", "$900k-1.1M"], [15e3, 60e3, 30e3, 25e3, 1e6]),
+        (["7.5/10", "8/10", "6.1/10"], [7.5, 8, 6.1]),
         (["10 m2", "20 m²", "35m2"], [10, 20, 35]),
         (["5 kg", "6 kg", "7 kg", "8 lb", "ask"], [5, 6, 7, nan, nan]),
         (["1,5", 2.25, Decimal("0.125")], [1.5, 2.25, 0.125]),
@@ -162,6 +163,7 @@ def test_codes_that_resemble_numbers_stay_distinct(cells):
         ([1, 0], ["yes", "FALSE"]),
         (["12%", "30%", "45%"], [12, 30]),
         (["$1,200", "$15", "$7"], [1200, 15]),
+        (["$1,200", "$15", "$7"], ["$1200", "15"]),
         ([1200, 15, 7], ["$1,200", "15"]),
         (["20240105", "20240220", "20240311"], [20240105, 20240220]),
     ],
@@ -267,10 +269,11 @@ def test_a_rare_word_stands_out_among_thousands():
     feature = alone.nonzero()[0][0]
     found = np.flatnonzero(out[:, feature] == alone[feature])
     assert feature in encoder.codes_ and len(found) >= 17 and found.max() < 20
-    assert out.shape[1] <= 120 and b"zebra" not in pickle.dumps(encoder) and not encoder.identifiers_[0]
+    assert out.shape[1] <= 72 and b"zebra" not in pickle.dumps(encoder) and not encoder.identifiers_[0]
 
 
-def test_forms_of_a_word_share_its_pieces():
-    notes = [f"flat {row} with {['garden', 'gardens', 'lift'][row % 3]}" for row in range(90)]
+def test_rare_forms_of_a_word_share_its_pieces():
+    forms = [f"{start}garden{end}" for start in ("", "roof", "back", "tea") for end in ("", "s", "er", "ers")]
+    notes = [f"flat {row} with {word}" for row, word in enumerate(forms * 2 + ["lift"] * 50)]
     out = fit(notes).transform(frame(["gardening", "cellar"]))
     assert out[0].any() and not out[1].any()

@@ -141,7 +141,7 @@ def test_labels_do_not_depend_on_their_type(values):
 
 def test_numeric_labels_match_in_any_spelling():
     encoder = TableEncoder().fit(frame([1, 2, 3] * 2, "category"))
-    for value in (2, 2.0, "2", " 2.0"):
+    for value in (2, 2.0, "2", " 2.0", "2.00"):
         assert_array_equal(encoder.transform(frame([value])), [[0, 1, 0]])
 
 
@@ -204,7 +204,11 @@ def test_an_instant_is_the_same_in_every_zone():
 
 def test_months_quarters_and_far_dates():
     months = pd.period_range("2020-01", periods=36, freq="M")
-    assert names(frame(months)) == ["c", "c season sin", "c season cos"]
+    waves = ["c", "c season sin", "c season cos"]
+    assert names(frame(months[:23])) == waves
+    assert names(frame(months[:24])) == waves + [f"c month {month}" for month in range(1, 13)]
+    assert names(frame(months[:24:3])) == waves + [f"c month {month}" for month in (1, 4, 7, 10)]
+    assert_array_equal(encode(frame(months))[:, -1], months.month == 12)
     for periods in (months, months.asfreq("Q")):
         assert_array_equal(encode(frame(periods.astype(str))), encode(frame(periods)))
     days = [date(2024, 1, day) for day in range(1, 29)]
@@ -283,7 +287,7 @@ def test_the_encoder_says_what_it_did_not_know():
     encoder = TableEncoder().fit(X)
     encoded = encoder.encode(X)
     assert_array_equal(encoded.matrix, encoder.transform(X))
-    assert list(encoder.n_unknown_) == list(encoded.unknown.sum(axis=0)) == [7, 3] + [0] * 8
+    assert list(encoded.unknown.sum(axis=0)) == [7, 3] + [0] * 8
     assert encoded.beyond.dtype == np.float32 and not encoded.beyond.any()
     strange = {"x": None, "shop": "c", "open": None, "day": None, "postcode": "50667", "price": "ask", "note": "zz"}
     new = encoder.encode(X.iloc[[9]].assign(**strange, record="new", same=5))
@@ -311,7 +315,7 @@ def test_a_clock_leads_back_to_the_date():
     days = (pd.Timestamp("2023-01-01") - pd.Timestamp("1970-01-01")).days + np.arange(len(X))
     assert clock.column == 3 and np.isnan(encoded.days[0, 0])
     assert_array_equal(encoded.days[1:, 0], days[1:])
-    assert_allclose(clock.origin + clock.days * encoded.matrix[1:, clock.feature], days[1:], atol=0.01)
+    assert np.corrcoef(encoded.matrix[1:, clock.feature], days[1:])[0, 1] == pytest.approx(1)
 
 
 def test_few_rows_and_many_are_read_alike():

@@ -5,25 +5,24 @@
 # %% auto #0
 __all__ = ['upgraded_encoder']
 
-# %% ../../nbs/internals/10_migrating_encoders.ipynb #0d93a891
+# %% ../../nbs/internals/10_migrating_encoders.ipynb #5e99e3ee
 from typing import Any
 
 import numpy as np
 
-from ..inputs.amounts import Amounts, as_unit
-from ..inputs.cells import Reader, as_label
-from ..inputs.dates import Dates, Durations, zone_name
-from ..inputs.encoder import Layout, TableEncoder
-from ..inputs.features import Calendar, Labels, Levels, Ranks
+from ..checks import Ints
+from ..inputs.encoder import TableEncoder
+from ..inputs.features import Calendar, Labels, Ranks
 from ..inputs.frames import builtin_label
+from ..inputs.readers import Amounts, Dates, Durations, Reader, as_label, as_unit, zone_name
 from ..inputs.readings import Readings
 from ..inputs.scaling import Scaling, Statistics
 
-# %% ../../nbs/internals/10_migrating_encoders.ipynb #0af2c99d
+# %% ../../nbs/internals/10_migrating_encoders.ipynb #fba48c43
 _REACH = 10
 
 
-def _scaling(old: Any) -> Scaling:
+def _scaling(old: Any, numeric: Ints, n_columns: int) -> Scaling:
     median, lower, upper, floor, ceiling, centre, scale = old.statistics
     wild_below, wild_above = np.isfinite(floor), np.isfinite(ceiling)
     n_reaches = _REACH * (2 - wild_below.astype(int) - wild_above)
@@ -35,13 +34,14 @@ def _scaling(old: Any) -> Scaling:
     lowest, highest = lower + _REACH * deviation * ~wild_below, upper - _REACH * deviation * ~wild_above
     rounding = 4 * np.spacing(np.maximum(abs(lower), abs(upper))) * _REACH
     varying = Statistics(median, centre, scale, deviation, lower, upper, lowest - rounding, highest + rounding)
-    statistics = Statistics(*(np.full(len(old.sentinel), default) for default in Statistics()))
+    statistics = Statistics(*(np.full(n_columns, default) for default in Statistics()))
     for everywhere, values in zip(statistics, varying, strict=True):
-        everywhere[old.kept] = values
+        everywhere[numeric[old.kept]] = values
+    statistics.gap_code[numeric] = old.sentinel
     no_columns = np.zeros(0, int)
-    return Scaling(statistics._replace(gap_code=old.sentinel), old.kept, old.flagged, no_columns, no_columns)
+    return Scaling(statistics, numeric[old.kept], numeric[old.flagged], no_columns, no_columns)
 
-# %% ../../nbs/internals/10_migrating_encoders.ipynb #4ed36606
+# %% ../../nbs/internals/10_migrating_encoders.ipynb #00e3d360
 _ORDERS = {"%d %m %Y": "dmy", "%d %m %y": "dmy", "%m %d %Y": "mdy", "%m %d %y": "mdy", "%y %m %d": "ymd"}
 _LEAST_ROWS = 2
 
@@ -58,22 +58,22 @@ def _readings(plan: Any) -> Readings:
     if plan.reading:
         return Readings(_reader(plan.reading), [Calendar(list(plan.cycles))] if plan.cycles else [])
     levels = ["1", "0"] if plan.levels == ["1"] else plan.levels  # False had no feature, but it was known
-    labels = Labels(Levels(dict.fromkeys(levels, _LEAST_ROWS), textual=False), plan.n_hot)
-    ranks = Ranks(Levels(dict.fromkeys(plan.order, 0), textual=False)) if plan.order else None
+    labels = Labels(dict.fromkeys(levels, _LEAST_ROWS), plan.n_hot)
+    ranks = Ranks(Labels(dict.fromkeys(plan.order, 0))) if plan.order else None
     return Readings(ranks, [labels] if levels else [])
 
-# %% ../../nbs/internals/10_migrating_encoders.ipynb #9c2af4d0
+# %% ../../nbs/internals/10_migrating_encoders.ipynb #0ee6eedd
 def upgraded_encoder(state: dict[str, Any]) -> TableEncoder:
     """The encoder that gives the features of the one with this `__dict__`, whose parts need only their attributes.
 
-    Format 1 kept no counts. `n_unknown_` is 1 where training had gaps, and no column is known as an identifier.
+    Format 1 did not record identifiers, so no column is known as one.
     """
     names = [builtin_label(label) for label in state["columns_"]]
-    readings = {int(source): _readings(plan) for source, plan in state["_plans"].items()}
-    used = set(state["_numeric"].tolist()) | set(readings)
-    readings |= {source: Readings() for source in range(len(names)) if source not in used}
-    layout = Layout(names, state["_numeric"], _scaling(state["_scaling"]), readings)
-    encoder = TableEncoder().adopt(layout, state["_named"])
-    encoder.n_unknown_[[source for source, suffix in layout.features() if suffix == " missing"]] = 1
+    scaling, plans = _scaling(state["_scaling"], state["_numeric"].astype(int), len(names)), state["_plans"]
+    flags = (scaling.statistics.centre == 0) & (scaling.statistics.scale == 1)
+    readings = [Readings(Amounts(is_flag=is_flag)) for is_flag in flags.tolist()]
+    for source, plan in plans.items():
+        readings[source] = _readings(plan)
+    encoder = TableEncoder().adopt(names, state["_named"], readings, scaling)
     output = state.get("_sklearn_output_config", {})
     return encoder.set_output(**output) if output else encoder
