@@ -120,8 +120,10 @@ def to_number(digits: str, mark: str = "") -> float:
     mark = marks if len(marks) == 1 else mark or "."
     return float(re.sub(rf"[^-+\deE{mark}]", "", digits).replace(",", "."))
 
-# %% ../../nbs/internals/02a_readers.ipynb #0555b596
-_CURRENCY = re.compile(r".*[$¢-¥\u20a0-\u20c0฿៛֏؋৳].*|(S/|rs|rp|rm|kr|s?fr|zł|kč|usd|eur|gbp|chf|jpy|inr)\.? ?", re.I)
+# %% ../../nbs/internals/02a_readers.ipynb #7d416290
+_CURRENCY = re.compile(
+    r".*[$¢-¥\u20a0-\u20c0฿៛֏؋৳].*|-?(S/|rs|rp|rm|kr|s?fr|zł|kč|usd|eur|gbp|chf|jpy|inr)\.? ?-?", re.I
+)
 _DIGITS = r"(?:\d+(?:[.,'’]\d+| \d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?:[eE][-+]?\d+)?"
 _AMOUNT = re.compile(
     rf"(?i:[<>~≤≥≈=]+ ?|(?:about|approx|around|ca|circa|from|over|under|up to)\b\.? ?)?(?P<before>\D{{0,16}}?)"
@@ -142,7 +144,7 @@ class Amount(NamedTuple):
 def split_amount(text: str) -> Amount | None:
     """Take a text apart, if it holds a number."""
     match = _AMOUNT.fullmatch(re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", text.replace("−", "-").replace("–", "-")))
-    if not match or re.search(r"[^\W\d][-_#]$", match["before"]) and not _CURRENCY.fullmatch(match["before"][:-1]):
+    if not match or re.search(r"[^\W\d][-_#]$", match["before"]) and not _CURRENCY.fullmatch(match["before"]):
         return None
     ends = [digits for digits in match.group("low", "high") if digits]
     amount = Amount(match["before"], ends, match["between"] or "", match["after"].removeprefix(",-"))
