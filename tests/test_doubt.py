@@ -207,6 +207,11 @@ def test_trends_are_carried_on(rng, growth, year):
     assert np.allclose(model.predict(mixed), [model.predict(mixed[i : i + 1])[0] for i in range(3)])
 
 
+def test_forecasts_cover_on_average(rng):
+    draws = [panel(rng, [0.02]) for _ in range(8)]
+    assert np.mean([coverage(quick().fit(X[past], y[past]), X[~past], y[~past]) for X, y, past in draws]) > 0.8
+
+
 def test_a_date_that_does_not_matter_is_not_carried_on(rng):
     X = pd.DataFrame({"day": pd.date_range("2020", periods=900), "x": rng.normal(size=900)})
     y = X["x"] + rng.normal(0, 0.5, 900)
