@@ -6,10 +6,11 @@
 __all__ = ['MAX_COORDINATES', 'UNITS_PER_COORDINATE', 'LEAST_NOISE', 'ERROR_CAP', 'STEP_ROWS', 'STEP_NEIGHBOURS',
            'STEPS_PER_SEARCH', 'LEARNING_ROWS', 'RAMP_ROWS', 'N_RAMPS', 'LEAST_WEIGHT', 'Distance', 'starting_distance',
            'Likeness', 'likeness', 'noises', 'solve_among_neighbours', 'through_kernel', 'through_points', 'Examples',
-           'left_out_gradient', 'draw_neighbourhoods', 'strides', 'learn_distance', 'Store', 'merge_copies', 'Atlas',
-           'krige', 'TrainedNeighbours', 'Neighbours']
+           'left_out_gradient', 'draw_neighbourhoods', 'strides', 'improve', 'learn_distance', 'Store', 'merge_copies',
+           'Atlas', 'krige', 'like_targets', 'TrainedNeighbours', 'Neighbours']
 
-# %% ../../nbs/beyond/09_neighbours.ipynb #75b07501
+# %% ../../nbs/beyond/09_neighbours.ipynb #229bc1d1
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,8 +19,8 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from ..checks import Floats, Ints, blocks, check_parameters, is_whole
-from ..kernel import values_and_ranks
-from .protocol import Lesson
+from .kernel import values_and_ranks
+from .protocol import Learner, Lesson
 from .search import Cells, nearest
 from ..optimiser import Adam, Pace
 from ..scaling import Ramps
@@ -187,29 +188,37 @@ def strides(n_features: int) -> list[float]:
     of_part |= {"log_noise": 2, "smoothness_logit": 3}
     return [of_part[name] for name in Distance._fields]
 
-# %% ../../nbs/beyond/09_neighbours.ipynb #fa9a2da3
+# %% ../../nbs/beyond/09_neighbours.ipynb #e8993ecc
+def improve(start: Distance, gradient_at: Callable[[Distance, int], Distance], n_steps: int) -> Distance:
+    """Go downhill from `start`. `gradient_at` takes the distance so far and the number of the step."""
+    rate = min(0.15, 0.8 / n_steps**0.5)  # a short run takes longer steps
+    pace = Pace(batch_size=None, rate=rate, memory=(0.8, 0.97), damping=1e-6, patience=n_steps)
+    adam = Adam([np.zeros_like(part) for part in start], pace, weight_decay=0)
+    distance, stretch = start, strides(len(start.log_scales))
+    for step in range(n_steps):
+        adam.gradients = list(gradient_at(distance, step))
+        adam.pace = pace._replace(rate=rate * min(1, 2 * (1 - step / n_steps)))
+        adam.step(n_rows=1)
+        distance = Distance(*(p + stride * move for p, stride, move in zip(start, stretch, adam.layers, strict=True)))
+    return distance
+
+# %% ../../nbs/beyond/09_neighbours.ipynb #98fb3b71
 LEARNING_ROWS = 50_000  # the distance is learned from at most this many
 
 
 def learn_distance(examples: Examples, n_hidden: int, n_steps: int, rng: np.random.Generator) -> Distance:
     """The distance under which `examples` best predict each other."""
     examples = examples.take(rng.permutation(len(examples.weights))[:LEARNING_ROWS])
-    distance = start = starting_distance(examples.features, n_hidden, rng)
-    if len(examples.weights) == 1:  # no neighbour to learn from
-        return start
-    rate = min(0.15, 0.8 / n_steps**0.5)  # a short run takes longer steps
-    pace = Pace(batch_size=STEP_ROWS, rate=rate, memory=(0.8, 0.97), damping=1e-8, patience=n_steps)
-    adam, stretch = Adam([np.zeros_like(part) for part in start], pace, 0.0), strides(len(start.log_scales))
-    for step in range(n_steps):
-        if step % STEPS_PER_SEARCH == 0:
-            neighbourhoods = draw_neighbourhoods(distance.points(examples.features), rng)
-        adam.gradients = list(left_out_gradient(distance, examples.take(neighbourhoods[step % STEPS_PER_SEARCH])))
-        adam.pace = pace._replace(rate=rate * min(1, 2 * (1 - step / n_steps)))
-        adam.step(STEP_ROWS)
-        distance = Distance(*(p + stride * move for p, stride, move in zip(start, stretch, adam.layers, strict=True)))
-    return distance
+    start, waiting = starting_distance(examples.features, n_hidden, rng), list[Ints]()
 
-# %% ../../nbs/beyond/09_neighbours.ipynb #c69c3d1b
+    def gradient_at(distance: Distance, step: int) -> Distance:
+        if not waiting:
+            waiting.extend(draw_neighbourhoods(distance.points(examples.features), rng))
+        return left_out_gradient(distance, examples.take(waiting.pop()))
+
+    return improve(start, gradient_at, n_steps) if len(examples.weights) > 1 else start  # one row has no neighbour
+
+# %% ../../nbs/beyond/09_neighbours.ipynb #2c0122f8
 RAMP_ROWS, N_RAMPS = 4000, 16  # ranks are measured on this many rows, to this resolution
 LEAST_WEIGHT = 1e-9  # relative to the mean, so that a noise variance stays finite
 
@@ -221,14 +230,18 @@ class Store:
     X: Floats  # (distinct rows, columns)
     distinct_row: Ints  # for each training row, its place in X
     y: Floats
+    weights: Floats  # (members, rows): zero where a member does not train
     ramps: Ramps
 
     @classmethod
-    def of(cls, X: Floats, y: Floats, rng: np.random.Generator) -> "Store":
-        """Keep the rows `X` and their targets, in single precision."""
-        distinct, places = np.unique(X.astype(np.float32), axis=0, return_inverse=True)
-        ramps = Ramps.of(X[rng.permutation(len(X))[:RAMP_ROWS]], N_RAMPS)
-        return cls(distinct, places.ravel().astype(np.int32), y.astype(np.float32), ramps)
+    def of(cls, lesson: Lesson, rng: np.random.Generator) -> "Store":
+        """Keep the rows that any member trains on, in single precision."""
+        used = np.flatnonzero(lesson.counts.any(axis=0))
+        X, places = np.unique(lesson.X[used].astype(np.float32), axis=0, return_inverse=True)
+        weights = lesson.counts[:, used] * lesson.sample_weight[used]
+        weights = (weights / weights.max(axis=1, keepdims=True)).astype(np.float32)
+        ramps = Ramps.of(lesson.X[rng.permutation(used)[:RAMP_ROWS]], N_RAMPS)
+        return cls(X, places.ravel().astype(np.int32), lesson.y[used].astype(np.float32), weights, ramps)
 
     def features(self, X: Floats, dtype: type = float) -> Floats:
         """Each column as its value and its rank, as for the kernel member."""
@@ -265,13 +278,21 @@ def krige(distance: Distance, atlas: Atlas, features: Floats, n_neighbours: int)
         outputs[rows] = (shares.mT @ atlas.targets[near])[:, 0]
     return outputs + atlas.mean
 
-# %% ../../nbs/beyond/09_neighbours.ipynb #b4614ba5
+# %% ../../nbs/beyond/09_neighbours.ipynb #7c5cd0f4
+def like_targets(outputs: Floats, y: Floats) -> Floats:
+    """Outputs shaped (members, rows, outputs) as amounts or, if `y` has classes, as probabilities."""
+    if y.ndim == 1:
+        return outputs[..., 0]
+    outputs = outputs.clip(0)  # a share can be negative
+    probabilities: Floats = outputs / outputs.sum(axis=2, keepdims=True)
+    return probabilities
+
+# %% ../../nbs/beyond/09_neighbours.ipynb #cb554776
 @dataclass
 class TrainedNeighbours:
-    """A batch of members: the rows that they share, and each one's weights and distance."""
+    """A batch of members: the rows that they share, and each one's distance."""
 
     store: Store
-    weights: Floats  # (members, rows): zero where a member did not train
     distances: list[Distance]
     n_neighbours: int
     atlases: dict[int, Atlas] = field(default_factory=dict, repr=False, compare=False)
@@ -284,7 +305,7 @@ class TrainedNeighbours:
         if lacking := [member for member in members if member not in self.atlases]:
             features = self.store.features(self.store.X, np.float32)
             for member in lacking:
-                examples, mean = merge_copies(self.store, features, self.weights[member])
+                examples, mean = merge_copies(self.store, features, self.store.weights[member])
                 cells = Cells.of(self.distances[member].points(examples.features))
                 self.atlases[member] = Atlas(cells, examples.targets, examples.weights, mean)
 
@@ -297,15 +318,11 @@ class TrainedNeighbours:
             features = self.store.features(X[rows])
             for place, member in enumerate(chosen):
                 outputs[place, rows] = krige(self.distances[member], self.atlases[member], features, self.n_neighbours)
-        if self.store.y.ndim == 1:
-            return outputs[..., 0]
-        outputs = outputs.clip(0)  # a share can be negative
-        probabilities: Floats = outputs / outputs.sum(axis=2, keepdims=True)
-        return probabilities
+        return like_targets(outputs, self.store.y)
 
-# %% ../../nbs/beyond/09_neighbours.ipynb #4873705c
+# %% ../../nbs/beyond/09_neighbours.ipynb #59727207
 @dataclass(frozen=True)
-class Neighbours:
+class Neighbours(Learner):
     """A kind of member: kriging on the nearest training rows, under a distance that each member learns for itself.
 
     Parameters
@@ -336,11 +353,8 @@ class Neighbours:
 
     def train(self, lesson: Lesson, rng: np.random.Generator) -> TrainedNeighbours:
         """A member for each row of `lesson.counts`. It never sees the target of a row with a count of zero."""
-        used = lesson.counts.any(axis=0)
-        store, weights = Store.of(lesson.X[used], lesson.y[used], rng), (lesson.counts * lesson.sample_weight)[:, used]
-        weights = (weights / weights.max(axis=1, keepdims=True)).astype(np.float32)
+        store = Store.of(lesson, rng)
         features = store.features(store.X, np.float32)
-        distances = [
-            learn_distance(merge_copies(store, features, own)[0], self.n_hidden, self.n_steps, rng) for own in weights
-        ]
-        return TrainedNeighbours(store, weights, distances, self.n_neighbours)
+        each_members = (merge_copies(store, features, weights)[0] for weights in store.weights)
+        distances = [learn_distance(examples, self.n_hidden, self.n_steps, rng) for examples in each_members]
+        return TrainedNeighbours(store, distances, self.n_neighbours)
