@@ -32,7 +32,7 @@ def identity(z: Floats) -> Floats:
     """Leave `z` as it is, and return a slope of one."""
     return np.ones_like(z)
 
-# %% ../nbs/paper/15_network.ipynb #0918f86e
+# %% ../nbs/paper/15_network.ipynb #84148156
 def logistic(z: Floats) -> Floats:
     """Apply 1 / (1 + exp(-z)) in place, by way of tanh, which cannot overflow. Return the slope."""
     z *= 0.5
@@ -44,9 +44,14 @@ def logistic(z: Floats) -> Floats:
 
 def silu(z: Floats) -> Floats:
     """Multiply `z` in place by its logistic, and return the slope."""
-    gate = z.copy()
-    slope = logistic(gate) * z + gate
+    z *= 0.5
+    gate = np.tanh(z)
+    gate += 1  # twice the logistic
     z *= gate
+    gate *= 0.5
+    slope: Floats = np.subtract(1, gate)
+    slope *= z
+    slope += gate
     return slope
 
 # %% ../nbs/paper/15_network.ipynb #361f466d

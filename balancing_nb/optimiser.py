@@ -22,12 +22,13 @@ class Pace(NamedTuple):
     damping: float  # gradients smaller than this take smaller steps
     patience: int
 
-# %% ../nbs/paper/17_optimiser.ipynb #91e0437c
+# %% ../nbs/paper/17_optimiser.ipynb #83f62175
 class Adam:
     """The Adam optimiser for a batch of networks, and a running average of the weights it visits."""
 
     def __init__(self, layers: Layers, pace: Pace, weight_decay: float) -> None:
         self.layers, self.pace, self.weight_decay, self.steps = layers, pace, weight_decay, 0
+        self.averaged_steps = 0
         self.gradients, self.means, self.squares, self.average = ([np.zeros_like(w) for w in layers] for _ in range(4))
 
     def step(self, n_rows: int) -> None:
@@ -51,7 +52,8 @@ class Adam:
 
     def update_average(self) -> None:
         """Average over roughly the last tenth of the steps, which cancels the jitter of mini-batches."""
-        share = 10 / (self.steps + 9)
+        new_steps, self.averaged_steps = self.steps - self.averaged_steps, self.steps  # it may skip a few
+        share = 10 * new_steps / max(1, self.steps + 9 * new_steps)
         for weights, average, scratch in zip(self.layers, self.average, self.gradients, strict=True):
             average *= 1 - share
             average += np.multiply(weights, share, out=scratch)

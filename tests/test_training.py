@@ -154,7 +154,7 @@ def test_an_epoch_and_its_validation_check_are_bounded():
         return training.squared_loss(outputs, targets)
 
     train_networks(Network(max_epochs=1), X, y, bootstrap_counts(1, len(y), random_state=0), random_state=0, loss=loss)
-    assert sum(seen[:-1]) == seen[-1] == EPOCH_ROWS
+    assert sum(seen) == pytest.approx(EPOCH_ROWS, rel=0.05)  # training skips the held-out rows, and the check the rest
 
 
 def test_a_member_that_diverges_keeps_finite_weights(data):
@@ -226,3 +226,16 @@ def test_a_member_that_holds_out_three_rows_of_a_large_table_still_trains():
 def test_a_member_with_nothing_to_stop_on_is_refused():
     with pytest.raises(ValueError, match="member 1 has none"):
         train_networks(Network(), np.eye(3), [1, 2, 3], [[0, 1, 2], [1, 1, 1]])
+
+
+def test_a_table_too_large_to_keep_is_sampled_afresh(monkeypatch):
+    monkeypatch.setattr(training, "KEPT_FLOATS", 0)
+    X = np.linspace(-1, 1, 2 * EPOCH_ROWS)[:, None]
+    networks = train_networks(Network(), X, X[:, 0] ** 2, bootstrap_counts(2, len(X), random_state=0), random_state=0)
+    assert np.abs(networks.predict(X) - X[:, 0] ** 2).mean() < 0.03
+
+
+def test_mini_batches_without_a_training_row_are_skipped():
+    X, counts = np.linspace(-1, 1, 3000)[:, None], np.zeros((1, 3000), dtype=int)
+    counts[0, [0, 1500, -1]] = 1
+    assert np.abs(train_networks(Network(), X, X[:, 0], counts, random_state=0).predict(X) - X[:, 0]).mean() < 0.2
