@@ -120,7 +120,7 @@ class PredictsQuantiles(PredictsAmounts):
         lower, upper = np.concatenate(parts, axis=-1).reshape(2, *levels.shape, -1)
         return lower, upper
 
-# %% ../nbs/paper/10_estimator.ipynb #4ce35084
+# %% ../nbs/paper/10_estimator.ipynb #de286ae2
 class BalancingRegressor(RegressorMixin, PredictsQuantiles):  # type: ignore[misc]
     """Train a pool of regressors on resampled rows, and weight them by their out-of-bag errors and disagreement.
 
@@ -130,13 +130,13 @@ class BalancingRegressor(RegressorMixin, PredictsQuantiles):  # type: ignore[mis
         What to train. "auto" is a mixed pool sized to the table. A pipeline gets the table as given; every other
         member gets it as a scaled numeric matrix.
     n_estimators : int or "auto", default="auto"
-        Members in all. "auto" is one for each kind and split; with the bootstrap, 100 networks or 20 of each kind.
-        The default pool fills up kind by kind, so a smaller number than its own leaves kinds out.
+        Members in all. For the default pool, "auto" adds rounds as long as they pay, by a rule that reads no clock.
+        Otherwise it is one for each kind and split or, with the bootstrap, 100 networks or 20 of each kind.
     combiner : {"smoothed", "balancing", "ambiguity", "bagging", "bumping"} or callable, default="smoothed"
         How to weight them. A function is called as `combiner(pool, outputs)` and returns the weights. It is
         called again for `oob_prediction_`, with some rows at zero in `pool.sample_weight`, and should ignore those.
     resampling : "auto", "bootstrap" or scikit-learn splitter, default="auto"
-        Which rows each member trains on. "auto" is 5-fold splits if `members="auto"`, and the bootstrap if not.
+        Which rows each member trains on. "auto" is folds if `members="auto"`, and the bootstrap if not.
         A time series split chooses the weights, and each member is then trained again with the latest rows.
     warm_start : bool, default=False
         Keep the fitted members and train only as many more as `n_estimators` asks for, on the same data.
@@ -145,7 +145,10 @@ class BalancingRegressor(RegressorMixin, PredictsQuantiles):  # type: ignore[mis
     random_state : int, Generator or RandomState, optional
         Seeds the samples, the members, and a splitter that has no seed of its own.
     verbose : bool, default=False
-        Show a progress bar.
+        Show a progress bar for each round.
+    time_limit : float, optional
+        Seconds for `fit`. Rounds are added until the time is up or nothing more is to be gained, and no further than a
+        number given as `n_estimators`. The first round is always finished.
 
     Attributes
     ----------
@@ -165,6 +168,8 @@ class BalancingRegressor(RegressorMixin, PredictsQuantiles):  # type: ignore[mis
     forward_rmse_ : float
         The error to expect on later dates, up to a quarter of the table's span or two years ahead, from forecasts of
         the training rows. NaN if the table has no dates, or a member is a pipeline.
+    repeat_with_ : dict
+        The settings with which a fresh fit gives exactly this model, whatever the clock says.
     columns_ : DataFrame
         How each column was read, or why it was left out.
     n_features_in_ : int

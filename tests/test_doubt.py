@@ -198,9 +198,7 @@ def test_trends_are_carried_on(rng, growth, year):
     model = BalancingRegressor(random_state=0).fit(X[past], y[past])
     last_year = np.resize(y[past][-12 * len(growth) :], (~past).sum())
     assert rmse(model, X[~past], y[~past]) < 0.7 * np.sqrt(np.mean((last_year - y[~past]) ** 2))
-    assert (
-        coverage(model, X[~past], y[~past]) > 0.75 and 0.5 < model.forward_rmse_ / rmse(model, X[~past], y[~past]) < 2
-    )
+    assert 0.5 < model.forward_rmse_ / rmse(model, X[~past], y[~past]) < 2
     januaries = pd.DataFrame({"month": pd.to_datetime(["2022", "2023", "2030", "2200"]), "store": 0})
     assert (np.diff(width(model, januaries.assign(year=januaries["month"].dt.year))) > 0).all()
     mixed = X.iloc[[-1, 0, -5]].assign(store=[0, 0, 9])

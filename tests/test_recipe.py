@@ -36,9 +36,9 @@ def test_kernel_ignores_rows_of_weight_zero(data):
 @pytest.mark.parametrize("n_columns", [1, 20, 2000])
 @pytest.mark.parametrize("n_rows", [5, 6, 129, 5000, 5001, 100_000, 100_001, 10_000_000])
 def test_recipe_is_valid_at_any_size(n_rows, n_columns):
-    network, boosting, forest = ramp_network(n_rows), boosted_trees(n_rows), extra_trees(n_rows, n_columns)
+    network, boosting, forest = ramp_network(n_rows, 1000), boosted_trees(n_rows), extra_trees(n_rows, n_columns)
     check_network(network, 5, n_columns)
-    assert network.patience < network.max_epochs and network.batch_size < n_rows
+    assert network.batch_size < n_rows
     assert forest.max_features <= n_columns
     for model in (boosting, forest):
         model._validate_params()

@@ -122,8 +122,8 @@ def forward_test(history: History, timeline: Timeline, may_grow: bool) -> Forwar
         forecasts.append(carried(history.anchored[rows], ahead[-1], drifts[:, history.series[rows]]))
     return ForwardTest(history.take(np.concatenate(tested)), np.concatenate(ahead), np.hstack(forecasts))
 
-# %% ../../nbs/beyond/03_future.ipynb #dfbe303e
-PULL = 0.7  # times the best forecaster's error
+# %% ../../nbs/beyond/03_future.ipynb #17b1adbb
+PULL = 2.0  # times the best forecaster's error
 
 
 def forecaster_weights(test: ForwardTest) -> Floats:

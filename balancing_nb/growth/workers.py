@@ -6,11 +6,11 @@
 __all__ = ['START_UP_SECONDS', 'HAND_OVER_SECONDS', 'ROWS_FOR_THREADS', 'MOST_THREADS', 'Task', 'cut_into_tasks', 'Outcome',
            'run_task', 'shared', 'run_on_workers', 'workers_pay', 'run_tasks']
 
-# %% ../../nbs/internals/16_workers.ipynb #391aabb9
+# %% ../../nbs/internals/16_workers.ipynb #1346b145
 import copy
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from multiprocessing import active_children
 from typing import Any, NamedTuple
@@ -117,11 +117,11 @@ def workers_pay(elapsed: float, done: int, left: int, n_workers: int) -> bool:
     saved = elapsed / max(done, 1) * (left - -(-left // n_workers))
     return saved > (HAND_OVER_SECONDS if active_children() else START_UP_SECONDS)
 
-# %% ../../nbs/internals/16_workers.ipynb #b8314931
+# %% ../../nbs/internals/16_workers.ipynb #000cbdaa
 ROWS_FOR_THREADS, MOST_THREADS = range(500, 30_001), 3
 
 
-def run_tasks(data: Dataset, tasks: list[Task], n_jobs: int | None) -> Iterator[Outcome]:
+def run_tasks(data: Dataset, tasks: list[Task], n_jobs: int | None) -> Generator[Outcome, None, None]:
     """Each task's outcome, in any order. Worker processes start only once the work is seen to be worth it."""
     n_workers, foreign = effective_n_jobs(n_jobs), any(task.kind.learner.foreign for task in tasks)
     threads = not foreign and not active_children() and n_workers <= MOST_THREADS and len(data.y) in ROWS_FOR_THREADS

@@ -14,8 +14,8 @@ from ..inputs.encoder import TableEncoder
 from .protocol import Learner, Lesson
 from ..training import EPOCH_ROWS, Network, Networks, check_network, train_networks
 
-# %% ../../nbs/internals/07_networks.ipynb #4121a522
-BATCH_BUDGET = 60_000_000  # a fraction of a second's work, so that a large pool still has tasks to share out
+# %% ../../nbs/internals/07_networks.ipynb #e1bf4d1e
+BATCH_BUDGET = 200_000_000  # about a second's work, so that a large pool still has tasks to share out
 MOST_IN_A_BATCH = 300
 
 

@@ -94,7 +94,7 @@ def stepped_tail(scores: Floats, weights: Floats) -> Tail:
     stairs = np.column_stack([falling[:-1], at_step, at_step, falling[1:]])
     return Tail(chances.ravel(), stairs.ravel(), float(np.average(scores**2, weights=weights)))
 
-# %% ../../nbs/internals/26_migrating_models.ipynb #192b665d
+# %% ../../nbs/internals/26_migrating_models.ipynb #01326e4a
 def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     old, ensemble = state["ensemble_"], upgraded_ensemble(state["ensemble_"])
     scores = np.abs(old.pool.y - state["oob_prediction_"][old.used]) / np.sqrt(old.spread.held_out_variances)
@@ -108,4 +108,6 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
     """A saved estimator's state, in today's format."""
     if (version := state.pop("format_version")) > FORMAT_VERSION:
         raise ValueError(f"This model was saved in format {version}. Upgrade balancing_nb to read it.")
-    return from_format_1(state) if version == 1 and "ensemble_" in state else state
+    if version == 1:
+        state = (from_format_1(state) if "ensemble_" in state else state) | {"time_limit": None}
+    return state

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ModelState', 'ModelFindings', 'PoolForInputs', 'ModelWeights', 'BalancingModel']
 
-# %% ../../nbs/internals/24_base.ipynb #58fd4eb7
+# %% ../../nbs/internals/24_base.ipynb #f28a0a17
 import copy
 from typing import Any, Self
 
@@ -22,8 +22,8 @@ from ..findings.recall import Recall, fit_recall
 from ..findings.relevance import column_relevance
 from ..findings.summary import summarise
 from ..growth.ensemble import Block, Ensemble, weighted_mean
-from ..growth.plan import plan_pool
-from ..growth.rounds import Rounds, check_warm_start
+from ..growth.rounds import Rounds
+from ..growth.schedule import Clock, is_steered, last_pool
 from ..growth.threads import one_thread
 from ..inputs.dataset import Dataset, input_attributes, prepare
 from ..inputs.target import checked_target
@@ -32,7 +32,7 @@ from .settings import as_combiner, check_settings
 from ..out_of_bag import out_of_bag_prediction
 from ..pool import Combiner, Pool, combine
 
-# %% ../../nbs/internals/24_base.ipynb #ec3a9633
+# %% ../../nbs/internals/24_base.ipynb #17088108
 class ModelState(BaseEstimator):  # type: ignore[misc]
     """The settings and the fitted state."""
 
@@ -42,6 +42,7 @@ class ModelState(BaseEstimator):  # type: ignore[misc]
     errors_: Floats
     ambiguities_: Floats
     recall_: Recall | None
+    repeat_with_: dict[str, Any]
 
     def __init__(
         self,
@@ -53,9 +54,11 @@ class ModelState(BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
+        time_limit: float | None = None,
     ) -> None:
         self.members, self.n_estimators, self.combiner, self.resampling = members, n_estimators, combiner, resampling
         self.warm_start, self.n_jobs, self.random_state, self.verbose = warm_start, n_jobs, random_state, verbose
+        self.time_limit = time_limit
 
     def _fitted(self) -> Ensemble:
         if not hasattr(self, "ensemble_"):
@@ -162,7 +165,7 @@ class ModelWeights(ModelFindings):
         blocks = self._fitted().run(X, np.flatnonzero(self.weights_))
         return np.concatenate([self._mean(block)[0] for block in blocks])
 
-# %% ../../nbs/internals/24_base.ipynb #98bcdf0a
+# %% ../../nbs/internals/24_base.ipynb #5e9d8a33
 class BalancingModel(ModelWeights):
     """Train a pool on resampled rows, and weight its members by their out-of-bag errors and disagreement."""
 
@@ -186,26 +189,19 @@ class BalancingModel(ModelWeights):
         """
         check_settings(self)
         earlier, model = getattr(self, "ensemble_", None) if self.warm_start else None, copy.copy(self)
+        clock, given = None if self.time_limit is None else Clock(self.time_limit), self.random_state
+        random_state = given if is_whole(given, 0) else int(as_generator(given).integers(2**32))
         with one_thread():
             data = prepare(X, y, sample_weight, groups, earlier and earlier.encoder)
-            model.ensemble_ = self._grow(earlier, data)
+            seed = earlier.seed if earlier else int(as_generator(random_state).integers(2**63))
+            model.ensemble_ = last_pool(self, Rounds(data, seed, self.n_jobs, self.verbose), earlier, clock)
             model._study(data)
             model._weigh(model.ensemble_.judged.pool.outputs, data.sample_weight)
+        limit = None if is_steered(self) or not clock else np.inf  # a limit cuts a planned pool into other batches
+        model.repeat_with_ = {"n_estimators": len(model.weights_), "time_limit": limit, "random_state": random_state}
         model.__dict__.pop("feature_names_in_", None)
         self.__dict__ = vars(model) | input_attributes(data.encoder)
         return self
-
-    def _grow(self, earlier: Ensemble | None, data: Dataset) -> Ensemble:
-        seed = earlier.seed if earlier else int(as_generator(self.random_state).integers(2**63))
-        plan = plan_pool(self.members, self.n_estimators, self.resampling, data, seed)
-        if earlier:
-            check_warm_start(earlier, data, len(plan.kinds))
-        new = plan.part(slice(len(earlier.members.kinds) if earlier else 0, None))
-        rounds, forward = (
-            Rounds(data, seed, self.n_jobs, self.verbose),
-            earlier.forerunner if earlier else plan.looks_forward,
-        )
-        return rounds.add_forward(earlier, new) if forward else rounds.add(earlier, new)
 
     def _study(self, data: Dataset) -> None:
         """Set the findings that need the training inputs."""

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['COMBINERS', 'as_combiner', 'is_member', 'is_one_of', 'check_settings']
 
-# %% ../../nbs/internals/23_settings.ipynb #0f14f1d9
+# %% ../../nbs/internals/23_settings.ipynb #b361431d
 import copy
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ def is_member(model: Any) -> bool:
 def is_one_of(value: Any, *names: str) -> bool:
     return isinstance(value, str) and value in names
 
-# %% ../../nbs/internals/23_settings.ipynb #27435308
+# %% ../../nbs/internals/23_settings.ipynb #9de280da
 def check_settings(model: Any) -> None:
     """Name the first parameter that is not valid, and what it may be."""
     members = model.members if isinstance(model.members, list | tuple) else [model.members]
@@ -52,6 +52,7 @@ def check_settings(model: Any) -> None:
     has_resampling = has_splitter or is_one_of(model.resampling, "auto", "bootstrap")
     has_jobs = model.n_jobs is None or (isinstance(model.n_jobs, Integral) and model.n_jobs != 0)
     has_generator = isinstance(model.random_state, None | np.random.Generator | np.random.RandomState)
+    has_limit = isinstance(model.time_limit, Real) and model.time_limit is not True and float(model.time_limit) > 0
     check_parameters(
         model,
         members=(has_members, "'auto', a Network, a scikit-learn regressor, or a list of these"),
@@ -61,5 +62,6 @@ def check_settings(model: Any) -> None:
         warm_start=(isinstance(model.warm_start, bool | np.bool_), "True or False"),
         n_jobs=(has_jobs, "None or a whole number other than 0"),
         random_state=(has_generator or is_whole(model.random_state, 0), "None, a whole number from 0, or a generator"),
+        time_limit=(model.time_limit is None or has_limit, "None or a number of seconds above 0"),
         verbose=(isinstance(model.verbose, Integral | np.bool_), "True or False"),
     )
