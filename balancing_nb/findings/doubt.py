@@ -77,7 +77,7 @@ def find_steps(probe: Probe, matrix: Floats, features: Ints) -> Steps | None:
     misses = here - before - for_each_class(share, here[None]) * (after - before)
     return Steps(int(features[0]), values, float(np.nan_to_num(np.sum(misses**2) / len(misses))))
 
-# %% ../../nbs/beyond/03_doubt.ipynb #2f926aa1
+# %% ../../nbs/beyond/03_doubt.ipynb #e82981bb
 @dataclass(frozen=True)
 class Doubt:
     """What the columns that matter are worth."""
@@ -90,7 +90,7 @@ class Doubt:
     def __call__(self, encoded: Encoded) -> Floats:
         """The further variance of each row."""
         unknown = encoded.unknown[:, self.columns] * self.novelty
-        beyond = encoded.beyond[:, self.columns].astype(float)
+        beyond = 2 * encoded.beyond[:, self.columns].astype(float)
         variance: Floats = np.vecdot(unknown @ self.products, unknown) + beyond**2 @ self.products.diagonal()
         return sum((column.variance(encoded.matrix) for column in self.steps), variance.clip(0))
 

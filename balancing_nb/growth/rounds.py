@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['diverged', 'gather', 'report', 'extended', 'OutOfTime', 'size_of', 'Rounds', 'check_warm_start']
 
-# %% ../../nbs/internals/18_rounds.ipynb #e6c8b6db
+# %% ../../nbs/internals/18_rounds.ipynb #45f66e59
 import time
 import warnings
 from contextlib import closing
@@ -22,6 +22,7 @@ from .ensemble import Ensemble
 from .plan import Plan
 from .workers import Outcome, cut_into_tasks, run_tasks
 from ..inputs.dataset import Dataset
+from ..inputs.frames import check_usable
 from ..learners.batches import Members, Numbered
 from ..pool import Pool
 
@@ -75,7 +76,7 @@ class OutOfTime(Exception):
 def size_of(ensemble: Ensemble | None) -> int:
     return len(ensemble.members.kinds) if ensemble else 0
 
-# %% ../../nbs/internals/18_rounds.ipynb #4c58a92e
+# %% ../../nbs/internals/18_rounds.ipynb #18a67bfc
 @dataclass
 class Rounds:
     """Adds members to a pool, on one prepared data set."""
@@ -115,7 +116,7 @@ class Rounds:
     def train(self, ensemble: Ensemble | None, plan: Plan, deadline: float) -> Ensemble:
         data, first = self.data, size_of(ensemble)
         if not first and not any(kind.learner.reads_table for kind in plan.kinds):
-            check_not_misread(data.inputs.table)
+            check_usable(data.inputs.table, data.inputs.matrix)
         outcomes = self.outcomes(plan, first, deadline)
         added, outputs = gather(outcomes, plan, first, data.y)
         members = ensemble.members + added if ensemble else added

@@ -64,13 +64,13 @@ def worthwhile(book: Recipe, ensemble: Ensemble | None, timed: bool) -> Iterator
             return
         yield step
 
-# %% ../../nbs/internals/18_schedule.ipynb #de60224a
+# %% ../../nbs/internals/18_schedule.ipynb #e7fd13bc
 def default_rounds(
     rounds: Rounds, ensemble: Ensemble | None, size: int | None, clock: Clock | None
 ) -> Iterator[Ensemble]:
     """Ever larger default pools, up to `size` members or else as long as they pay."""
     data = rounds.data
-    book = recipe(*data.inputs.matrix.shape, len(data.y) if data.groups is None else int(data.groups.max()) + 1)
+    book = recipe(len(data.y), len(data.encoder.sources_), None if data.groups is None else int(data.groups.max()) + 1)
     while True:
         offered = (
             [p.step for p in next_round(book, ensemble)] if size else list(worthwhile(book, ensemble, bool(clock)))

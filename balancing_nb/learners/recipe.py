@@ -6,9 +6,8 @@
 __all__ = ['LARGE', 'N_FOLDS', 'ALLOWANCE', 'SPARE_SECONDS', 'ramp_network', 'boosted_trees', 'extra_trees', 'Recipe', 'Size',
            'small_ladders', 'large_ladders', 'recipe']
 
-# %% ../../nbs/beyond/10_recipe.ipynb #aedf995e
+# %% ../../nbs/beyond/10_recipe.ipynb #5810caa6
 from collections import Counter
-from itertools import chain, cycle
 from typing import NamedTuple
 
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
@@ -73,7 +72,7 @@ def extra_trees(n_rows: int, n_columns: int) -> ExtraTreesRegressor:
 # %% ../../nbs/beyond/10_recipe.ipynb #6ab04a7f
 N_FOLDS = 5
 
-# %% ../../nbs/beyond/10_recipe.ipynb #3babf302
+# %% ../../nbs/beyond/10_recipe.ipynb #d9a90098
 class Recipe(NamedTuple):
     """What `members="auto"` may train on one table, and how much of it by default."""
 
@@ -86,11 +85,13 @@ class Recipe(NamedTuple):
     def next_step(self, family: str, trained: Counter[str]) -> Step:
         """The family's lowest step that the `trained` members, counted by kind, do not cover yet."""
         ladder, left = self.ladders[family], trained.copy()
-        for repeats, step in enumerate(chain(ladder, cycle(ladder[-1:])), 2 - len(ladder)):
+        for step in ladder[:-1]:
             left[step.kind.name] -= step.n_folds
             if left[step.kind.name] < 0:
-                break
-        return step._replace(promise=step.promise / max(repeats, 1) ** 2)  # a repeat only averages out luck
+                return step
+        top = ladder[-1]
+        repeats = left[top.kind.name] // top.n_folds
+        return top._replace(promise=top.promise / (1 + repeats) ** 2)  # a repeat only averages out luck
 
     def seconds_of(self, kinds: list[str]) -> float:
         """The estimated seconds that members of these kinds took."""
