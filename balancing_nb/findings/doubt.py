@@ -94,8 +94,8 @@ class Doubt:
         variance: Floats = np.vecdot(unknown @ self.products, unknown) + beyond**2 @ self.products.diagonal()
         return sum((column.variance(encoded.matrix) for column in self.steps), variance.clip(0))
 
-# %% ../../nbs/beyond/03_doubt.ipynb #0c257f7f
-PREDICTIONS, MOST_STEPPED, MOST_COLUMNS = 8000, 6, 200  # bounds on the work of measuring, and on the size of G
+# %% ../../nbs/beyond/03_doubt.ipynb #779e33c1
+PREDICTIONS, MOST_STEPPED, MOST_COLUMNS = 5000, 4, 200  # bounds on the work of measuring, and on the size of G
 PRIOR_ROWS = 5  # how many unknown training cells it takes to halve the trust in the column's worth
 
 
@@ -110,7 +110,7 @@ def matters(shifts: Floats, prediction: Floats, y: Floats) -> Ints:
 
 def fit_doubt(ensemble: Ensemble, data: Dataset, voice: Floats, surprise: Floats, rng: np.random.Generator) -> Doubt:
     """Measure the worths. `surprise` is each training row's squared residual, less the variance that was expected."""
-    pool, n_rows = ensemble.pool, int(np.clip(PREDICTIONS / data.encoder.n_features_in_, 40, 400))
+    pool, n_rows = ensemble.pool, int(np.clip(PREDICTIONS / data.encoder.n_features_in_, 50, 300))
     rows = rng.permutation(np.flatnonzero(pool.judged))[:n_rows]
     inputs = (data.inputs if ensemble.members.read_table else data.inputs._replace(table=None)).take(rows)
     probe, sources = Probe(ensemble.members, ensemble.panels(voice, rows), inputs), data.encoder.sources_

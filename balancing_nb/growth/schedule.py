@@ -49,8 +49,8 @@ class Clock:
         self.paces[name] = (time.perf_counter() - began) / seconds
         return grown
 
-# %% ../../nbs/internals/18_schedule.ipynb #c4684497
-LEAST_GAIN, MOST_MEMBERS, MOST_OUTPUTS = 1e-4, 400, 50_000_000  # where even unlimited time stops adding members
+# %% ../../nbs/internals/18_schedule.ipynb #7a46cc7a
+LEAST_GAIN, MOST_MEMBERS, MOST_OUTPUTS = 3e-4, 400, 50_000_000  # where even unlimited time stops adding members
 
 
 def worthwhile(book: Recipe, ensemble: Ensemble | None, timed: bool) -> Iterator[Step | None]:

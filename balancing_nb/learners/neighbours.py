@@ -9,7 +9,8 @@ __all__ = ['MAX_COORDINATES', 'UNITS_PER_COORDINATE', 'LEAST_NOISE', 'ERROR_CAP'
            'left_out_gradient', 'draw_neighbourhoods', 'strides', 'improve', 'learn_distance', 'Store', 'merge_copies',
            'Atlas', 'krige', 'like_targets', 'TrainedNeighbours', 'Neighbours']
 
-# %% ../../nbs/beyond/09_neighbours.ipynb #229bc1d1
+# %% ../../nbs/beyond/09_neighbours.ipynb #22245eb9
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -218,7 +219,7 @@ def learn_distance(examples: Examples, n_hidden: int, n_steps: int, rng: np.rand
 
     return improve(start, gradient_at, n_steps) if len(examples.weights) > 1 else start  # one row has no neighbour
 
-# %% ../../nbs/beyond/09_neighbours.ipynb #2c0122f8
+# %% ../../nbs/beyond/09_neighbours.ipynb #47f5e740
 RAMP_ROWS, N_RAMPS = 4000, 16  # ranks are measured on this many rows, to this resolution
 LEAST_WEIGHT = 1e-9  # relative to the mean, so that a noise variance stays finite
 
@@ -242,6 +243,15 @@ class Store:
         weights = (weights / weights.max(axis=1, keepdims=True)).astype(np.float32)
         ramps = Ramps.of(lesson.X[rng.permutation(used)[:RAMP_ROWS]], N_RAMPS)
         return cls(X, places.ravel().astype(np.int32), lesson.y[used].astype(np.float32), weights, ramps)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The rows are saved deflated, a column at a time. Flags and repeated values then take next to nothing."""
+        deflated = np.frombuffer(zlib.compress(self.X.tobytes(order="F"), 1), np.uint8)
+        return vars(self) | {"X": deflated, "shape": self.X.shape}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        X = np.frombuffer(zlib.decompress(state["X"]), np.float32).reshape(state.pop("shape"), order="F")
+        self.__dict__.update(state, X=np.ascontiguousarray(X))
 
     def features(self, X: Floats, dtype: type = float) -> Floats:
         """Each column as its value and its rank, as for the kernel member."""

@@ -149,7 +149,7 @@ def small_ladders(size: Size) -> dict[str, list[Step]]:
         ],
     }
 
-# %% ../../nbs/beyond/10_recipe.ipynb #a52c88e7
+# %% ../../nbs/beyond/10_recipe.ipynb #9372d96f
 def large_ladders(size: Size) -> dict[str, list[Step]]:
     return {
         "neighbours": [
@@ -160,7 +160,7 @@ def large_ladders(size: Size) -> dict[str, list[Step]]:
         ],
         "boosted trees": [
             size.boosting("quick boosted trees", 24, 0),
-            size.boosting("boosted trees", 400, 0.1),
+            size.boosting("boosted trees", 250, 0.1),
             size.boosting("slow boosted trees", 1600, 0.01),
         ],
         "networks": [size.corrected(1000, 200, 0), size.corrected(3000, 400, 0.025, n_folds=10)],

@@ -41,7 +41,7 @@ def is_member(model: Any) -> bool:
 def is_one_of(value: Any, *names: str) -> bool:
     return isinstance(value, str) and value in names
 
-# %% ../../nbs/internals/23_settings.ipynb #3cb06f6f
+# %% ../../nbs/internals/23_settings.ipynb #f1e49cfb
 def check_settings(model: Any) -> None:
     """Name the first parameter that is not valid, and what it may be."""
     members = model.members if isinstance(model.members, list | tuple) else [model.members]
@@ -53,7 +53,7 @@ def check_settings(model: Any) -> None:
     has_jobs = model.n_jobs is None or (isinstance(model.n_jobs, Integral) and model.n_jobs != 0)
     has_generator = isinstance(model.random_state, None | np.random.Generator | np.random.RandomState)
     has_limit = (
-        isinstance(model.time_limit, Real) and float(model.time_limit) > 0 and type(model.time_limit) is not bool
+        not isinstance(model.time_limit, bool) and isinstance(model.time_limit, Real) and float(model.time_limit) > 0
     )
     check_parameters(
         model,
