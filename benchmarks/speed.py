@@ -27,7 +27,9 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from balancing_nb import BalancingRegressor, Network, balance, bootstrap_counts, datasets, simulate, smoothed
-from balancing_nb.training import choose_pace, train_networks
+from balancing_nb.bootstrap import fold_counts
+from balancing_nb.learners.recipe import ramp_network
+from balancing_nb.training import EPOCH_ROWS, choose_pace, train_networks
 
 
 def timed(call: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
@@ -72,14 +74,17 @@ def bagged_mlp(members: int, **settings: Any) -> Any:
     return TransformedTargetRegressor(make_pipeline(StandardScaler(), bagging), transformer=StandardScaler())
 
 
+def peak_gflops() -> float:
+    A = np.ones((2000, 2000), dtype=np.float32)
+    return 2 * 2000**3 / timed(lambda: A @ A.T.copy(), 3)[0] / 1e9
+
+
 def flop_rate(network: Network, X: np.ndarray, y: np.ndarray, counts: np.ndarray) -> dict[str, float]:
     """The trainer's rate in its matrix products, beside this machine's on one large float32 product."""
     seconds, trained = timed(lambda: train_networks(network, X, y, counts, random_state=0), 3)
     passes = 2 if choose_pace(network, len(X)).batch_size is None else 3  # forward, gradient, validation
     flops = 2 * passes * np.isfinite(trained.curves).sum() * len(X) * network.n_weights(X.shape[1])
-    A = np.ones((2000, 2000), dtype=np.float32)
-    peak = 2 * 2000**3 / timed(lambda: A @ A.T.copy(), 3)[0]
-    return {"trainer_seconds": seconds, "gflops": flops / seconds / 1e9, "peak_gflops": peak / 1e9}
+    return {"trainer_seconds": seconds, "gflops": flops / seconds / 1e9, "peak_gflops": peak_gflops()}
 
 
 def training(table: str, rows: int, members: int, hidden: int) -> dict[str, float]:
@@ -105,6 +110,16 @@ def training(table: str, rows: int, members: int, hidden: int) -> dict[str, floa
             row[f"{name}_seconds"] = timed(partial(peer.fit, X, y))[0]
         row[f"{name}_rmse"] = rmse(peer.predict(X_test), y_test)
     return row
+
+
+def default_networks(rows: int) -> dict[str, float]:
+    """The rate of the default pool's networks. A product is counted once, however often the trainer does it."""
+    X, _, y, _ = friedman(rows, 10)
+    network, counts = ramp_network(rows, 2000), fold_counts(5, rows, 5, random_state=0)
+    seconds, trained = timed(lambda: train_networks(network, X, y, counts, random_state=0), 3)
+    passes = 0.8 * 2.2 + 0.2  # forward, gradient and the upper layers' slopes on four folds, validation on the fifth
+    flops = 2 * passes * np.isfinite(trained.curves).sum() * min(rows, EPOCH_ROWS) * network.n_weights(10)
+    return {"seconds": seconds, "gflops": flops / seconds / 1e9, "peak_gflops": peak_gflops()}
 
 
 def accuracy_of_networks(table: str, members: int) -> dict[str, float]:
@@ -138,7 +153,7 @@ def model_for(pool: str, members: int | str = "auto", **settings: Any) -> Balanc
     return BalancingRegressor("auto" if pool == "default" else Network(), members, random_state=0, **settings)
 
 
-def growth(pool: str, rows: int, columns: int, members: int) -> dict[str, float]:
+def growth(pool: str, rows: int, columns: int, members: int | str) -> dict[str, float]:
     X, X_test, y, y_test = friedman(rows, columns)
     before = peak_megabytes()
     seconds, model = timed(lambda: model_for(pool, members).fit(X, y))
@@ -174,6 +189,7 @@ def calls(pool: str, rows: int) -> dict[str, float]:
         "predict": lambda: model.predict(X),
         "predict_members": lambda: model.predict_members(X),
         "predict_interval": lambda: model.predict_interval(X),
+        "predict_quantiles": lambda: model.predict_quantiles(X, np.arange(1, 20) / 20),
         "smoothed": lambda: smoothed(model.pool_, model.pool_.outputs),
         "rebalance": model.rebalance,
         "relevance": lambda: model.relevance(X, y),
@@ -210,13 +226,14 @@ JOBS = [
     *jobs_of(training, "table rows members hidden", *[(t, 500, 300, 4) for t in TABLES]),
     *jobs_of(accuracy_of_networks, "table members", ("Boston", 300), *[(table, 100) for table in TABLES[1:]]),
     *jobs_of(training, "table rows members hidden", ("stores", 5000, 50, 32), ("Friedman", 5000, 50, 32)),
+    *jobs_of(default_networks, "rows", (500,), (3000,), (30_000,)),
     *jobs_of(weights, "members", (300,), (2000,)),
     *jobs_of(million_predictions, "", ()),
     *jobs_of(calls, "pool rows", ("paper", 500), ("paper", 20_000), ("default", 500), ("default", 20_000)),
     *jobs_of(around_the_model, "", ()),
-    *jobs_of(two_workers, "pool rows", ("paper", 500), ("default", 300), ("default", 3000), ("default", 20_000)),
+    *jobs_of(two_workers, "pool rows", ("paper", 500), *[("default", rows) for rows in (300, 3000, 10_000, 40_000)]),
     *jobs_of(growth, "pool rows columns members", *[("paper", *size, 30) for size in SIZES], ("paper", 5000, 20, 300)),
-    *jobs_of(growth, "pool rows columns members", *[("default", *size, 25) for size in [*SIZES, (10**6, 20)]]),
+    *jobs_of(growth, "pool rows columns members", *[("default", *size, "auto") for size in [*SIZES, (10**6, 20)]]),
 ]
 
 

@@ -7,7 +7,7 @@ __all__ = ['FLOOR', 'BELOW', 'ABOVE', 'CEILING', 'LEAST_SIDE', 'SHAPE_NETWORK', 
            'NEVER', 'places_of', 'nearness', 'stretched', 'squeezed', 'distances_of', 'Shape', 'shape_loss',
            'ShapeModel', 'average_shape', 'fit_shape']
 
-# %% ../../nbs/beyond/03_quantiles.ipynb #f4f5f4b1
+# %% ../../nbs/beyond/03_quantiles.ipynb #181cc3a3
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -16,10 +16,10 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from ..checks import Floats, Ints
-from .variance import Residuals
+from .variance import Residuals, train_on
 from ..inputs.target import NumericTarget
 from ..out_of_bag import blend, normalised
-from ..training import Network, Networks, train_networks
+from ..training import Network, Networks
 
 # %% ../../nbs/beyond/03_quantiles.ipynb #3e6c014f
 FLOOR, BELOW, ABOVE, CEILING = range(4)
@@ -110,7 +110,7 @@ def average_shape(places: Ints, distances: Floats, near: Floats, weights: Floats
         logs += np.log((counts + 1e-9) / (weights @ softmax(logs + near[:, :4], axis=1) + 1e-9))
     return np.append(logs, np.log(sizes))
 
-# %% ../../nbs/beyond/03_quantiles.ipynb #3af31b6b
+# %% ../../nbs/beyond/03_quantiles.ipynb #da4bbec9
 def fit_shape(residuals: Residuals, deviation: Floats, target: NumericTarget, rng: np.random.Generator) -> ShapeModel:
     """Learn the shape from the out-of-bag residuals, given each one's standard `deviation`."""
     y, mean, weights = residuals.y, target.possible(residuals.mean), residuals.weights
@@ -120,7 +120,7 @@ def fit_shape(residuals: Residuals, deviation: Floats, target: NumericTarget, rn
     if len(y) < LEAST_ROWS:
         return ShapeModel(average)
     loss = partial(shape_loss, average)
-    networks = train_networks(SHAPE_NETWORK, residuals.inputs, facts, residuals.counts, weights, rng, loss)
+    networks = train_on(residuals, SHAPE_NETWORK, facts, loss, rng)
     departures = blend(normalised(1.0 - residuals.counts), networks.predict(residuals.inputs))
     plain, learned = loss(np.array([0 * departures.T, departures.T]), facts.T)[0]
     gains = weights * (plain - learned)

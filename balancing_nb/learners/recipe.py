@@ -72,7 +72,7 @@ def extra_trees(n_rows: int, n_columns: int) -> ExtraTreesRegressor:
 # %% ../../nbs/beyond/10_recipe.ipynb #6ab04a7f
 N_FOLDS = 5
 
-# %% ../../nbs/beyond/10_recipe.ipynb #d9a90098
+# %% ../../nbs/beyond/10_recipe.ipynb #bfb76d2c
 class Recipe(NamedTuple):
     """What `members="auto"` may train on one table, and how much of it by default."""
 
@@ -92,6 +92,9 @@ class Recipe(NamedTuple):
         top = ladder[-1]
         repeats = left[top.kind.name] // top.n_folds
         return top._replace(promise=top.promise / (1 + repeats) ** 2)  # a repeat only averages out luck
+
+    def family_of(self, kind: str) -> str:
+        return next(name for name, ladder in self.ladders.items() if kind in [step.kind.name for step in ladder])
 
     def seconds_of(self, kinds: list[str]) -> float:
         """The estimated seconds that members of these kinds took."""
@@ -127,7 +130,7 @@ class Size(NamedTuple):
         cost = (0.1 + min(self.n_rows, LARGE) / 30_000, n_trees / 12_000)
         return self.step("corrected network", Corrected(*parts), cost, promise, n_folds)
 
-# %% ../../nbs/beyond/10_recipe.ipynb #2fb239cd
+# %% ../../nbs/beyond/10_recipe.ipynb #0a2e9c6a
 def small_ladders(size: Size) -> dict[str, list[Step]]:
     network, process = NetworkLearner(ramp_network(size.n_rows, 3000)), (0.04, size.n_rows**0.5 / 900)
     return {
@@ -138,18 +141,18 @@ def small_ladders(size: Size) -> dict[str, list[Step]]:
             size.step("Gaussian process", GaussianProcess(60), process, 0.01, n_folds=10),
         ],
         "neighbours": [
-            size.neighbours("neighbours", 24, 100, 0),
+            size.neighbours("neighbours", 24, 100, 0.04),
             size.neighbours("neighbours", 24, 100, 0.015, n_folds=10),
             size.neighbours("neighbours", 32, 150, 0.01, n_folds=20),
         ],
         "networks": [
-            size.corrected(2000, 400, 0),
+            size.corrected(2000, 400, 0.06),
             size.step("ramp network", network, (0.04, 0.05), 0.04, n_folds=10),
             size.corrected(3000, 400, 0.015, n_folds=10),
         ],
     }
 
-# %% ../../nbs/beyond/10_recipe.ipynb #9372d96f
+# %% ../../nbs/beyond/10_recipe.ipynb #6a00a639
 def large_ladders(size: Size) -> dict[str, list[Step]]:
     return {
         "neighbours": [
@@ -163,7 +166,7 @@ def large_ladders(size: Size) -> dict[str, list[Step]]:
             size.boosting("boosted trees", 250, 0.1),
             size.boosting("slow boosted trees", 1600, 0.01),
         ],
-        "networks": [size.corrected(1000, 200, 0), size.corrected(3000, 400, 0.025, n_folds=10)],
+        "networks": [size.corrected(1000, 200, 0.06), size.corrected(3000, 400, 0.025, n_folds=10)],
     }
 
 # %% ../../nbs/beyond/10_recipe.ipynb #02270662
