@@ -6,7 +6,7 @@
 __all__ = ['START_UP_SECONDS', 'HAND_OVER_SECONDS', 'ROWS_FOR_THREADS', 'MOST_THREADS', 'Task', 'cut_into_tasks', 'Outcome',
            'run_task', 'shared', 'run_on_workers', 'workers_pay', 'run_tasks']
 
-# %% ../../nbs/internals/16_workers.ipynb #1346b145
+# %% ../../nbs/internals/16_workers.ipynb #3b398fc1
 import copy
 import time
 import warnings
@@ -26,6 +26,7 @@ from .threads import Complaint, listening
 from ..inputs.dataset import Dataset
 from ..learners.batches import Batch, train_batch
 from ..learners.protocol import Kind
+from ..learners.recipe import LARGE
 
 # %% ../../nbs/internals/16_workers.ipynb #f62719e0
 class Task(NamedTuple):
@@ -117,15 +118,16 @@ def workers_pay(elapsed: float, done: int, left: int, n_workers: int) -> bool:
     saved = elapsed / max(done, 1) * (left - -(-left // n_workers))
     return saved > (HAND_OVER_SECONDS if active_children() else START_UP_SECONDS)
 
-# %% ../../nbs/internals/16_workers.ipynb #000cbdaa
-ROWS_FOR_THREADS, MOST_THREADS = range(500, 30_001), 3
+# %% ../../nbs/internals/16_workers.ipynb #e3096dba
+ROWS_FOR_THREADS, MOST_THREADS = range(500, LARGE + 1), 3
 
 
 def run_tasks(data: Dataset, tasks: list[Task], n_jobs: int | None) -> Generator[Outcome, None, None]:
     """Each task's outcome, in any order. Worker processes start only once the work is seen to be worth it."""
     n_workers, foreign = effective_n_jobs(n_jobs), any(task.kind.learner.foreign for task in tasks)
     threads = not foreign and not active_children() and n_workers <= MOST_THREADS and len(data.y) in ROWS_FOR_THREADS
-    may_wait = isinstance(get_active_backend()[0], LokyBackend) and not threads and not foreign
+    long = len(data.y) > LARGE and not all(task.kind.learner.cheap for task in tasks)
+    may_wait = isinstance(get_active_backend()[0], LokyBackend) and not (threads or foreign or long)
     left, start = len(tasks), time.perf_counter()
     while left and (n_workers == 1 or may_wait):
         if workers_pay(time.perf_counter() - start, len(tasks) - left, left, n_workers):
