@@ -1,4 +1,4 @@
-# Every target sets up the environment it needs. You need Python 3.11 or later, and make.
+# Every target sets up the environment it needs. You need Python 3.11 to 3.14, and make.
 PYTHON ?= python3
 BIN := .venv/bin
 DEV := .venv/.ready
@@ -6,10 +6,11 @@ PACKAGING := pyproject.toml settings.ini setup.py requirements/pins.txt
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1
 QUARTO_VERSION := 1.9.38
 
-.PHONY: help paper lab export readme test lint docs test-site screenshots test-install dist bench bench-accuracy
+.PHONY: help paper lab export readme test lint docs test-site screenshots test-install dist
+.PHONY: bench bench-accuracy bench-arena bench-uncertainty bench-peers
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-18s %s\n", $$1, $$2}' Makefile
 
 paper: .venv-paper/.ready ## Run the paper's two experiments, and write Table 1 and Figure 1
 	.venv-paper/bin/python -m balancing_nb.replicate
@@ -79,13 +80,22 @@ dist: $(DEV) ## Build the source distribution and the wheel into dist/
 bench: .venv-speed/.ready ## Run the speed benchmark
 	.venv-speed/bin/python benchmarks/speed.py
 
-bench-accuracy: ## Run the accuracy benchmark on the CSV files in DATA=folder
-	@test -d "$(DATA)" || { echo "Give a folder of CSV files, target last: make $@ DATA=folder" >&2; exit 1; }
+bench-accuracy: bench-peers ## Run the accuracy benchmark on the CSV files in DATA=folder
+	.venv-accuracy/bin/python benchmarks/accuracy.py --data "$(DATA)"
+
+bench-arena: bench-peers ## Run TabArena's regression tables, which are in DATA=folder
+	.venv-accuracy/bin/python benchmarks/arena.py --data "$(DATA)"
+
+bench-uncertainty: bench-peers ## Run the quantiles on the CSV files in DATA=folder, and the forecasts on SERIES=file
+	.venv-accuracy/bin/python benchmarks/forecasts.py --series "$(SERIES)"
+	.venv-accuracy/bin/python benchmarks/quantiles.py --data "$(DATA)"
+
+bench-peers:
+	@test -d "$(DATA)" || { echo "Give the folder of tables: DATA=folder" >&2; exit 1; }
 	$(MAKE) .venv-accuracy/.ready
 	@# fastai brings torchvision, which tables do not need and which fails to import beside a CPU build of torch.
 	.venv-accuracy/bin/python -m pip uninstall --quiet --yes torchvision
-	.venv-accuracy/bin/python benchmarks/accuracy.py --data "$(DATA)"
-
+DROP
 $(DEV): requirements/dev.txt requirements/test.txt
 $(DEV): INSTALL := -c requirements/pins.txt -r requirements/dev.txt -e ".[course,dask]"
 .venv-paper/.ready: INSTALL := -c requirements/pins.txt -e .

@@ -8,6 +8,14 @@ from harness import RESULTS
 
 # Drawn by lot from the 14 tables outside the standard nine, before any tuning.
 SET_ASIDE = ["abalone", "ames", "auto_mpg", "bike_daily", "california", "diamonds", "sacramento", "wage"]
+ARENA_SET_ASIDE = [
+    "Another-Dataset-on-used-Fiat-500",
+    "Food_Delivery_Time",
+    "healthcare_insurance_expenses",
+    "miami_housing",
+]
+AUTOGLUON = "AutoGluon 1.4 best"
+ON_A_GPU = ["AutoGluon 1.5 extreme", "ModernNCA, tuned", "RealMLP, tuned", "TabICLv2", "TabM, tuned", "TabPFN-3"]
 
 
 def load(name: str) -> pd.DataFrame:
@@ -47,14 +55,21 @@ def overview(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("ours ÷")
 
 
-def verdicts(*targets: tuple[str, float, str, float]) -> pd.DataFrame:
-    """Each target (name, measured, "≤" or "≥", bound) beside whether it is met."""
-    rows = {
-        name: [
-            f"{value:.3g}",
-            f"{sign} {bound:g}",
-            "yes" if (value <= bound if sign == "≤" else value >= bound) else "NO",
-        ]
-        for name, value, sign, bound in targets
+def arena_results() -> pd.DataFrame:
+    """Our run on TabArena's regression tables, and the benchmark's published results."""
+    run, published = load("arena"), pd.read_csv(RESULTS / "arena_published.csv")
+    run["method"] = ("ours, " + run.method).replace("ours, CatBoost", "CatBoost, same run")
+    return pd.concat([run, published], ignore_index=True)
+
+
+def arena_overview() -> pd.DataFrame:
+    """A row for each method, the best first: its RMSE as a share of AutoGluon's, and its median time."""
+    results = arena_results()
+    error = by_table(results, "rmse").pipe(lambda table: table.div(table[AUTOGLUON], axis=0))
+    columns = {
+        "all 11": geometric_mean(error),
+        "7 development": geometric_mean(error.drop(ARENA_SET_ASIDE)),
+        "4 set aside": geometric_mean(error.loc[ARENA_SET_ASIDE]),
+        "median seconds": by_table(results, "seconds").median(),
     }
-    return pd.DataFrame(rows, index=["measured", "target", "met"]).T
+    return pd.DataFrame(columns).sort_values("all 11").rename_axis(index=None)

@@ -32,7 +32,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of tables and splits")
     parser.add_argument("--out", type=Path, default=OUTPUT / "standard.jsonl", help="the results file")
+    parser.add_argument("--splits", type=int, default=5, help="how many of each set's splits to run")
     args = parser.parse_args()
     tables = sorted(path.stem for path in (args.data / "splits").glob("*.npz"))
-    jobs = [{"table": table, "split": split} for table in tables for split in range(len(test_rows(args.data, table)))]
+    jobs = [{"table": table, "split": split} for table in tables for split in range(args.splits)]
     resume(args.out, sorted(jobs, key=lambda job: job["split"]), partial(measure, args.data))
