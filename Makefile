@@ -95,7 +95,7 @@ bench-peers:
 	$(MAKE) .venv-accuracy/.ready
 	@# fastai brings torchvision, which tables do not need and which fails to import beside a CPU build of torch.
 	.venv-accuracy/bin/python -m pip uninstall --quiet --yes torchvision
-DROP
+
 $(DEV): requirements/dev.txt requirements/test.txt
 $(DEV): INSTALL := -c requirements/pins.txt -r requirements/dev.txt -e ".[course,dask]"
 .venv-paper/.ready: INSTALL := -c requirements/pins.txt -e .

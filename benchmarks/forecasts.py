@@ -44,14 +44,16 @@ def measure_series(all_series: pd.DataFrame, table: str, method: str) -> dict[st
     return scores(*forecaster(y[past], period, 2 * period), y[~past])
 
 
-def measure_stores(table: str, form: str) -> dict[str, float]:
+def measure_stores(table: str, form: str, window: int) -> dict[str, float]:
+    """`window` counts the stretches of 100 days back from the last, which is 0."""
     stores = datasets.load_stores()
-    rows = stores if table == "all" else stores[stores["store"] == int(table)]
-    X, y = rows.drop(columns="sales"), rows["sales"]
+    end = stores["date"].max() - window * STORE_DAYS
+    stores = stores[stores["date"] <= end]
+    X, y = stores.drop(columns="sales"), stores["sales"]
     if form == "with previous sales":
         X, y = datasets.store_inputs(stores, int(table))
         X = X.reset_index()
-    return balancing(X, y.to_numpy(float), (X["date"] <= stores["date"].max() - STORE_DAYS).to_numpy())
+    return balancing(X, y.to_numpy(float), (X["date"] <= end - STORE_DAYS).to_numpy())
 
 
 if __name__ == "__main__":
@@ -63,5 +65,5 @@ if __name__ == "__main__":
     jobs = [{"table": t, "method": m} for t in all_series["series"].unique() for m in ("balancing", "ETS", "last year")]
     resume(args.out / "series.jsonl", jobs, partial(measure_series, all_series))
     names = datasets.load_stores()["store"].astype(str).unique()
-    jobs = [{"table": name, "form": form} for form in ("one store", "with previous sales") for name in names]
-    resume(args.out / "stores.jsonl", [{"table": "all", "form": "panel"}, *jobs], measure_stores)
+    tables = [{"table": "all", "form": "panel"}, *({"table": name, "form": "with previous sales"} for name in names)]
+    resume(args.out / "stores.jsonl", [job | {"window": w} for w in range(6) for job in tables], measure_stores)

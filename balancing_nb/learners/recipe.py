@@ -152,12 +152,13 @@ def small_ladders(size: Size) -> dict[str, list[Step]]:
         ],
     }
 
-# %% ../../nbs/beyond/16_recipe.ipynb #6a00a639
+# %% ../../nbs/beyond/16_recipe.ipynb #37f224a3
 def large_ladders(size: Size) -> dict[str, list[Step]]:
+    quick = ramp_network(size.n_rows, 300).set_params(hidden=(64, 32), bins=12, learning_rate=0.015)
     return {
         "neighbours": [
-            size.neighbours("quick neighbours", 12, 24, 0),
-            size.neighbours("neighbours", 24, 200, 0.15),
+            size.neighbours("quick neighbours", 10, 24, 0),
+            size.neighbours("neighbours", 20, 200, 0.15),
             size.neighbours("wide neighbours", 48, 600, 0.02),
             size.neighbours("widest neighbours", 64, 1500, 0.015, n_folds=10),
         ],
@@ -166,11 +167,15 @@ def large_ladders(size: Size) -> dict[str, list[Step]]:
             size.boosting("boosted trees", 250, 0.1),
             size.boosting("slow boosted trees", 1600, 0.01),
         ],
-        "networks": [size.corrected(1000, 200, 0.06), size.corrected(3000, 400, 0.025, n_folds=10)],
+        "networks": [
+            size.step("quick network", NetworkLearner(quick), (0.05, 0.001), 0),
+            size.corrected(1000, 200, 0.15),
+            size.corrected(3000, 400, 0.025, n_folds=10),
+        ],
     }
 
-# %% ../../nbs/beyond/16_recipe.ipynb #02270662
-ALLOWANCE, SPARE_SECONDS = 1.4, 0.4  # the default may take this many times one step of every family, and a little more
+# %% ../../nbs/beyond/16_recipe.ipynb #0ebd19cf
+ALLOWANCE, SPARE_SECONDS = 1.3, 0.6  # the default may take this many times one step of every family, and a little more
 
 
 def recipe(n_rows: int, n_features: int, n_groups: int | None = None) -> Recipe:
@@ -180,7 +185,7 @@ def recipe(n_rows: int, n_features: int, n_groups: int | None = None) -> Recipe:
         "extra trees": [size.step("extra trees", AveragedTrees(extra_trees(n_rows, n_features)), (0.01, 0.02), 0.005)],
         "linear": [size.step("linear", Ridge(), (0.002, 0.001), 0)],
     }
-    quickest = ["neighbours", "boosted trees"] if large else ["boosted trees", "kernels", "extra trees"]
+    quickest = ["neighbours", "networks", "boosted trees"] if large else ["boosted trees", "kernels", "extra trees"]
     first_round = [ladders[family][0] for family in [*quickest, "linear"]]
     main = [next(step for step in ladder if "quick" not in step.kind.name) for ladder in ladders.values()]
     allowance = ALLOWANCE * sum(step.seconds for step in main) + SPARE_SECONDS
