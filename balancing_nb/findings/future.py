@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MOST_ROWS', 'LEVEL_MEMORIES', 'SLOPE_MEMORIES', 'N_STEPS', 'BORROWED', 'N_ORIGINS', 'ROWS_FROM_AN_ORIGIN', 'PULL',
-           'MARGIN', 'History', 'history_of', 'levels_and_slopes', 'forecasters', 'ForwardTest', 'forward_test',
-           'forecaster_weights', 'fit_widening', 'fit_future']
+           'MARGIN', 'History', 'history_of', 'levels_and_slopes', 'compounded', 'forecasters', 'ForwardTest',
+           'forward_test', 'forecaster_weights', 'fit_widening', 'fit_future']
 
 # %% ../../nbs/beyond/07_future.ipynb #fa3f2891
 from typing import NamedTuple
@@ -55,7 +55,7 @@ def history_of(
     series = timeline.series(matrix)
     return History(days[rows], series, pool.y[rows], anchored, weights, deviation, np.abs(residual) / deviation)
 
-# %% ../../nbs/beyond/07_future.ipynb #b522e49b
+# %% ../../nbs/beyond/07_future.ipynb #3337dfff
 LEVEL_MEMORIES, SLOPE_MEMORIES = (1 / 16, 1 / 6, 1 / 2), (0.5, 1.5, 5)  # in horizons
 
 
@@ -75,7 +75,13 @@ def levels_and_slopes(surplus: Floats, base: Floats, time: Floats) -> Floats:
         lines += [[(surplus @ recent - slope * (base @ (recent * time))) / (base @ recent), slope] for slope in slopes]
     return np.swapaxes(lines, 1, 2)
 
-# %% ../../nbs/beyond/07_future.ipynb #8819ba92
+
+def compounded(lines: Floats) -> Floats:
+    """Lines in the logarithm of a growth factor, as lines in the growth itself that agree now and one horizon ahead."""
+    now, later = np.exp(lines[..., 0].clip(max=10)), np.exp(lines.sum(axis=-1).clip(max=10))
+    return np.stack([now - 1, (later - now).clip(max=3 * now)], axis=-1)
+
+# %% ../../nbs/beyond/07_future.ipynb #78a6878f
 N_STEPS = 200  # the past is summed over at most this many stretches of time
 BORROWED = 0.05  # of an average series, added to each, so that one without recent rows follows the rest
 
@@ -91,13 +97,15 @@ def forecasters(past: History, now: float, timeline: Timeline, may_grow: bool) -
         by_series = table.reshape(n_series, -1)
         return np.asarray(by_series + BORROWED * by_series.mean(axis=0))
 
-    surplus, drifts = sums(past.y - past.anchored), [np.zeros((1, n_series, 4))]
-    bases = [np.ones(len(age)), past.anchored.clip(1e-6 * np.abs(past.y).max() + 1e-100)]
-    for growing, base in enumerate(bases[: 1 + may_grow]):
-        own = levels_and_slopes(surplus, sums(base), time) / [1, timeline.horizon]
-        for lines in [own, own[:, [-1] * n_series]][: n_series - 1]:
-            drifts.append(np.concatenate([lines * (not growing), lines * growing], axis=-1))
-    return np.concatenate(drifts)
+    surplus, rows = sums(past.y - past.anchored), sums(np.ones(len(age)))
+    drifts = [np.pad(levels_and_slopes(surplus, rows, time), [(0, 0), (0, 0), (0, 2)])]
+    if may_grow:
+        base = sums(past.anchored.clip(1e-6 * np.abs(past.y).max() + 1e-100))
+        logs = np.log((1 + surplus / base).clip(0.01))
+        growths = [levels_and_slopes(surplus, base, time), compounded(levels_and_slopes(rows * logs, rows, time))]
+        drifts += [np.pad(lines, [(0, 0), (0, 0), (2, 0)]) for lines in growths]
+    own = np.concatenate(drifts) / [1, timeline.horizon, 1, timeline.horizon]
+    return np.concatenate([0 * own[:1], *[own, own[:, [-1] * n_series]][: n_series - 1]])
 
 # %% ../../nbs/beyond/07_future.ipynb #882c67e4
 N_ORIGINS, ROWS_FROM_AN_ORIGIN = 40, 400
