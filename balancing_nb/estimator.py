@@ -27,7 +27,7 @@ from .out_of_bag import out_of_bag_rmse
 
 _all_ = [COMBINERS, FORMAT_VERSION]  # also importable from here
 
-# %% ../nbs/paper/10_estimator.ipynb #4f4b30e1
+# %% ../nbs/paper/10_estimator.ipynb #8d7d441d
 class PredictsAmounts(BalancingModel):
     """The mean and the distribution of a numeric target."""
 
@@ -57,7 +57,11 @@ class PredictsAmounts(BalancingModel):
         members = np.flatnonzero(self.weights_ + voices)
         for block in self.ensemble_.run(X, members):
             mean, width = self._mean(block._replace(outputs=block.outputs[self.weights_[members] > 0]))
-            width *= self.ensemble_.future.width(block.encoded) if self.ensemble_.future else 1
+            if future := self.ensemble_.future:
+                block, width = (
+                    block._replace(encoded=future.untested(block.encoded)),
+                    width * future.width(block.encoded),
+                )
             heard = np.where(np.isfinite(block.outputs), block.outputs, mean)[voices[members] > 0]
             yield self.uncertainty_.describe(block._replace(outputs=heard), mean, width, self.tails_)
 

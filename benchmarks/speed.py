@@ -222,6 +222,7 @@ def jobs_of(work: Callable[..., Any], names: str, *settings: tuple[Any, ...]) ->
 
 TABLES = ["Boston", "diabetes", "stores", "Friedman"]
 SIZES = [(5000, 20), (50_000, 20), (500_000, 20), (5000, 200)]
+DEFAULT_SIZES = [(10_000, 20), (10_000, 200), (100_000, 20), (10**6, 20)]
 JOBS = [
     *jobs_of(training, "table rows members hidden", *[(t, 500, 300, 4) for t in TABLES]),
     *jobs_of(accuracy_of_networks, "table members", ("Boston", 300), *[(table, 100) for table in TABLES[1:]]),
@@ -233,7 +234,7 @@ JOBS = [
     *jobs_of(around_the_model, "", ()),
     *jobs_of(two_workers, "pool rows", ("paper", 500), *[("default", rows) for rows in (300, 3000, 10_000, 40_000)]),
     *jobs_of(growth, "pool rows columns members", *[("paper", *size, 30) for size in SIZES], ("paper", 5000, 20, 300)),
-    *jobs_of(growth, "pool rows columns members", *[("default", *size, "auto") for size in [*SIZES, (10**6, 20)]]),
+    *jobs_of(growth, "pool rows columns members", *[("default", *size, "auto") for size in DEFAULT_SIZES]),
 ]
 
 

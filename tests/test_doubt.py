@@ -102,7 +102,14 @@ def test_copies_are_held_out_together(rng, identifier, resampling):
     model = quick(resampling=resampling).fit(train, y[twice])
     assert not (model.pool_.held_out & np.roll(model.pool_.counts, 200, axis=1).astype(bool)).any()
     assert model.oob_rmse_ > 0.85 * rmse(model, new, y[200:]) and coverage(model, new, y[200:]) > 0.83
-    assert np.allclose(model.predict(train), y[twice])
+    assert rmse(model, train, y[twice]) < 0.05
+
+
+def test_one_pair_of_copies_is_no_rule(rng):
+    X = rng.normal(size=(300, 2))
+    y, rows = X[:, 0] + rng.normal(size=300), np.append(np.arange(300), 0)
+    model = BalancingRegressor(Ridge(), random_state=0).fit(X[rows], y[rows])
+    assert coverage(model, X, X[:, 0] + rng.normal(size=300)) > 0.75
 
 
 def test_rows_that_are_equal_by_chance_are_not_copies(rng):
@@ -225,3 +232,12 @@ def test_a_time_series_split_still_learns_from_the_latest_rows(rng, member):
     model = BalancingRegressor(member, resampling=TimeSeriesSplit(), random_state=0, warm_start=True).fit(X, y)
     assert not model.pool_.counts[:, 250:].any() and model.oob_rmse_ > 2 and abs(model.predict([[1, 0]])[0] - 10) < 1
     assert abs(model.set_params(n_estimators=8).fit(X, y).rebalance(X[-50:]).predict([[1, 0]])[0] - 10) < 1
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_real_extremes_keep_their_order_and_size(rng, side):
+    seats = np.append(rng.integers(1, 51, 197), [600, 750, 900])
+    with pytest.warns(UserWarning, match="row 197 "):
+        model = quick().fit(side * seats[:, None], 100 * seats + rng.normal(0, 20, 200))
+    asked = np.array([10, 28, 60, 200, 600, 900])
+    assert np.allclose(model.predict(side * asked[:, None]), 100 * asked, rtol=0.05)

@@ -56,7 +56,7 @@ def powers(sizes: Floats) -> Floats:
     ratios: Floats = (sizes[::-1] / sizes).clip(1 / 1.8, 1.8)
     return ratios**0.6
 
-# %% ../../nbs/internals/30_distribution.ipynb #f4dead39
+# %% ../../nbs/internals/30_distribution.ipynb #3f5531c6
 BORROWED_ROWS = 5
 
 
@@ -72,7 +72,7 @@ def fit_tails(pool: Pool, prediction: Floats, deviation: Floats, sizes: Floats, 
     places = places_of(y, mean, target)
     unit = deviation * np.where(places <= BELOW, *sizes)
     power = np.where(places <= BELOW, *powers(sizes))
-    scores, squares = (distances_of(y, mean, target) / unit) ** power, ((y - mean) / unit) ** 2
+    scores, squares = np.float_power(distances_of(y, mean, target) / unit, power), ((y - mean) / unit) ** 2
     inside, tails = (places == BELOW) | (places == ABOVE), []
     for side in BELOW, ABOVE:
         says = weights * np.where(places == side, 1, inside * min(1, BORROWED_ROWS / max(inside.sum(), 1)))

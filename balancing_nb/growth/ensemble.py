@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['weighted_mean', 'Block', 'Ensemble']
 
-# %% ../../nbs/internals/25_ensemble.ipynb #150cef4e
+# %% ../../nbs/internals/25_ensemble.ipynb #4601d73e
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +21,7 @@ from ..inputs.encoder import Encoded, TableEncoder
 from ..inputs.extremes import Reach
 from ..inputs.frames import Table, take
 from ..inputs.target import Target
-from ..inputs.timeline import Future, carried
+from ..inputs.timeline import Future
 from ..learners.batches import Members
 from ..out_of_bag import row_weights
 from ..pool import Pool
@@ -38,7 +38,7 @@ def weighted_mean(weights: Floats, outputs: Floats) -> Floats:
         mean = np.tensordot(weights, np.where(finite, outputs, 0), 1) / np.tensordot(weights, finite, 1)
     return mean
 
-# %% ../../nbs/internals/25_ensemble.ipynb #6ef86975
+# %% ../../nbs/internals/25_ensemble.ipynb #9b96dedf
 class Block(NamedTuple):
     """Some rows of a new table, and the outputs of some members on them."""
 
@@ -83,22 +83,14 @@ class Ensemble:
 
     def run_block(self, table: Table, members: Ints) -> Block:
         encoded = self.encoder.encode(table)
-        if self.future and (ahead := self.future.timeline.ahead(encoded)).any():
-            return self.future_block(self.future, encoded, ahead, members)
-        outputs = self.members.predict(Inputs(table, encoded.matrix), members)
-        return Block(encoded, outputs + self.reach(encoded) if self.reach else outputs)
 
-    def future_block(self, future: Future, encoded: Encoded, ahead: Floats, members: Ints) -> Block:
-        """Rows that lie ahead are shown to the members at the anchor, and their outputs carried on."""
-        timeline, later, matrix = future.timeline, ahead > 0, encoded.matrix.copy()
-        matrix[later] = timeline.anchored(matrix[later], timeline.last + ahead[later])
-        drifts = future.drifts[timeline.series(matrix)] * later[:, None]
-        outputs = carried(self.members.predict(Inputs(None, matrix), members), ahead, drifts)
-        outputs += self.reach(encoded) if self.reach else 0
-        # The forward test has sized the doubt about these columns, as far as it could look.
-        untested = (1 - timeline.horizon / ahead[later]).clip(0)
-        encoded.beyond[np.ix_(later, self.encoder.sources_[timeline.in_step])] *= untested[:, None]
-        return Block(encoded, outputs)
+        def from_members(matrix: Floats) -> Floats:
+            return self.members.predict(Inputs(table, matrix), members)
+
+        def in_time(rows: Encoded) -> Floats:
+            return self.future.outputs(rows, from_members) if self.future else from_members(rows.matrix)
+
+        return Block(encoded, self.reach.outputs(encoded, in_time) if self.reach else in_time(encoded))
 
     def outputs(self, X: Any, members: Ints) -> Floats:
         table = self.table(X)

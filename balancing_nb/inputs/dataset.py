@@ -72,7 +72,7 @@ def usable_rows(table: Table, y: Floats, weights: Floats) -> tuple[Bools, Ints]:
         )
     return used, extremes
 
-# %% ../../nbs/internals/11_dataset.ipynb #3271475f
+# %% ../../nbs/internals/11_dataset.ipynb #1a5cb81c
 def prepare(
     X: Any, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, encoder: TableEncoder | None = None
 ) -> Dataset:
@@ -83,11 +83,11 @@ def prepare(
     used, extremes = usable_rows(whole, y, weights)
     table = whole if used.all() else take(whole, used)
     encoder = encoder or TableEncoder().set_output(transform="default").fit(table)
-    reach = None
-    if len(extremes) and not len(total_rows(y[weights > 0])):
-        reach = fit_reach(encoder.encode(take(whole, extremes)), encoder.sources_, y[extremes] - np.median(y))
     given = None if groups is None else group_numbers(group_numbers(groups, len(whole))[used], len(table))
-    encoded, y, weights = encoder.encode(table), y[used], weights[used] / weights[used].mean()
+    encoded, reach = encoder.encode(table), None
+    if len(extremes) and not len(total_rows(y[weights > 0])):
+        reach = fit_reach(encoded.matrix, y[used], encoder.encode(take(whole, extremes)), y[extremes], encoder.sources_)
+    y, weights = y[used], weights[used] / weights[used].mean()
     copies = Copies.find(encoded.matrix, y, encoder.sources_, encoder.identifiers_)
     return Dataset(
         inputs=Inputs(table, encoded.matrix),

@@ -6,7 +6,8 @@
 __all__ = ['LEAST_ROWS_IN_A_SERIES', 'IN_STEP', 'LEAST_DATES', 'TWO_YEARS', 'series_features', 'Timeline', 'find_timeline',
            'carried', 'Future']
 
-# %% ../../nbs/internals/12_timeline.ipynb #a1e4f7c5
+# %% ../../nbs/internals/12_timeline.ipynb #96b4dfba
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +39,7 @@ def series_features(matrix: Floats, sources: Ints, dates: Ints) -> Ints:
         chosen.append(column)
     return np.flatnonzero(np.isin(sources, chosen))
 
-# %% ../../nbs/internals/12_timeline.ipynb #7b9b3da5
+# %% ../../nbs/internals/12_timeline.ipynb #46c8412a
 IN_STEP = 0.9  # the correlation with the date from which a feature counts as one more clock
 
 
@@ -50,7 +51,8 @@ class Timeline:
     last: float
     horizon: float  # how far ahead the training rows can test a forecast
     in_step: Ints  # features
-    slopes: Floats  # their rise in a day
+    columns: Ints  # which those come from
+    lines: Floats  # (3, those features): the value at the last date, the rise in a day, and how far a row may stray
     series_features: Ints
     series_keys: Ints  # sorted
 
@@ -67,12 +69,12 @@ class Timeline:
 
     def anchored(self, matrix: Floats, days: Floats) -> Floats:
         """The rows of these `days`, moved to three quarters of a horizon before the last date."""
-        matrix = matrix.copy()
-        matrix[:, self.in_step] -= np.outer(days - (self.last - 0.75 * self.horizon), self.slopes)
-        matrix[:, self.in_step] = matrix[:, self.in_step].clip(-4, 4)  # far ahead, the squash has bent them
+        matrix, (at_last, slopes, leeway) = matrix.copy(), self.lines
+        astray = (matrix[:, self.in_step] - at_last - np.outer(days - self.last, slopes)).clip(-leeway, leeway)
+        matrix[:, self.in_step] = at_last - 0.75 * self.horizon * slopes + astray
         return matrix
 
-# %% ../../nbs/internals/12_timeline.ipynb #285f1c72
+# %% ../../nbs/internals/12_timeline.ipynb #981fd7aa
 LEAST_DATES, TWO_YEARS = 12, 731
 
 
@@ -90,19 +92,21 @@ def find_timeline(encoder: TableEncoder, matrix: Floats, days: Floats, worths: F
     time = dates[date_numbers] - dates[date_numbers].mean()
     slopes = time @ matrix / (time @ time)
     in_step = np.flatnonzero(np.abs(slopes) * time.std() > IN_STEP * matrix.std(axis=0) + 1e-9)
+    astray = matrix[:, in_step] - np.outer(time, slopes[in_step])
+    lines = np.array([astray.mean(axis=0) + time.max() * slopes[in_step], slopes[in_step], 4 * astray.std(axis=0)])
     horizon = min(float(np.ptp(dates)) / 4, max(TWO_YEARS, 6 * float(np.median(np.diff(dates)))))
     features = series_features(matrix, encoder.sources_, date_numbers)
     keys = np.unique(row_hashes(matrix[:, features]))
-    return Timeline(clock, float(dates[-1]), horizon, in_step, slopes[in_step], features, keys)
+    return Timeline(clock, float(dates[-1]), horizon, in_step, encoder.sources_[in_step], lines, features, keys)
 
-# %% ../../nbs/internals/12_timeline.ipynb #208a34a1
+# %% ../../nbs/internals/12_timeline.ipynb #9dd052ea
 def carried(outputs: Floats, ahead: Floats, drift: Floats) -> Floats:
     """The formula above. The last axis of `drift` holds a₀, a₁, b₀ and b₁."""
     shift, growth = drift[..., 0] + drift[..., 1] * ahead, drift[..., 2] + drift[..., 3] * ahead
     forecast: Floats = outputs + shift + growth.clip(-1) * outputs
     return forecast
 
-
+# %% ../../nbs/internals/12_timeline.ipynb #de0ff5d2
 @dataclass(frozen=True)
 class Future:
     """How a fitted model treats rows that lie ahead."""
@@ -111,6 +115,22 @@ class Future:
     drifts: Floats  # (series + 1, 4); the last is for a series that training did not have
     widening: Floats  # the square of an interval's relative width, as a polynomial in the horizons ahead
     rmse: float  # of the forecasts in the forward test
+
+    def outputs(self, encoded: Encoded, predict: Callable[[Floats], Floats]) -> Floats:
+        """The members' outputs. Rows that lie ahead are shown to them at the anchor, and carried on from there."""
+        timeline, ahead, matrix = self.timeline, self.timeline.ahead(encoded), encoded.matrix.copy()
+        later = ahead > 0
+        if not later.any():
+            return predict(matrix)
+        matrix[later] = timeline.anchored(matrix[later], timeline.last + ahead[later])
+        return carried(predict(matrix), ahead, self.drifts[timeline.series(matrix)] * later[:, None])
+
+    def untested(self, encoded: Encoded) -> Encoded:
+        """The rows, with only that part of their distance in time that the forward test has not sized."""
+        ahead, beyond = self.timeline.ahead(encoded), encoded.beyond.copy()
+        share = (1 - self.timeline.horizon / ahead[ahead > 0]).clip(0)
+        beyond[np.ix_(ahead > 0, self.timeline.columns)] *= share[:, None]
+        return encoded._replace(beyond=beyond)
 
     def width(self, encoded: Encoded) -> Floats:
         """Of each row's interval, relative to that of a row among the training dates."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ModelState', 'ModelFindings', 'PoolForInputs', 'ModelWeights', 'BalancingModel']
 
-# %% ../../nbs/internals/33_base.ipynb #f28a0a17
+# %% ../../nbs/internals/33_base.ipynb #6605b390
 import copy
 from typing import Any, Self
 
@@ -23,7 +23,7 @@ from ..findings.relevance import column_relevance
 from ..findings.summary import summarise
 from ..growth.ensemble import Block, Ensemble, weighted_mean
 from ..growth.rounds import Rounds
-from ..growth.schedule import Clock, is_steered, last_pool
+from ..growth.schedule import Stopwatch, is_steered, last_pool
 from ..growth.threads import one_thread
 from ..inputs.dataset import Dataset, input_attributes, prepare
 from ..inputs.target import checked_target
@@ -165,7 +165,7 @@ class ModelWeights(ModelFindings):
         blocks = self._fitted().run(X, np.flatnonzero(self.weights_))
         return np.concatenate([self._mean(block)[0] for block in blocks])
 
-# %% ../../nbs/internals/33_base.ipynb #5e9d8a33
+# %% ../../nbs/internals/33_base.ipynb #38c0f75a
 class BalancingModel(ModelWeights):
     """Train a pool on resampled rows, and weight its members by their out-of-bag errors and disagreement."""
 
@@ -189,15 +189,15 @@ class BalancingModel(ModelWeights):
         """
         check_settings(self)
         earlier, model = getattr(self, "ensemble_", None) if self.warm_start else None, copy.copy(self)
-        clock, given = None if self.time_limit is None else Clock(self.time_limit), self.random_state
+        stopwatch, given = None if self.time_limit is None else Stopwatch(self.time_limit), self.random_state
         random_state = given if is_whole(given, 0) else int(as_generator(given).integers(2**32))
         with one_thread():
             data = prepare(X, y, sample_weight, groups, earlier and earlier.encoder)
             seed = earlier.seed if earlier else int(as_generator(random_state).integers(2**63))
-            model.ensemble_ = last_pool(self, Rounds(data, seed, self.n_jobs, self.verbose), earlier, clock)
+            model.ensemble_ = last_pool(self, Rounds(data, seed, self.n_jobs, self.verbose), earlier, stopwatch)
             model._study(data)
             model._weigh(model.ensemble_.judged.pool.outputs, data.sample_weight)
-        limit = None if is_steered(self) or not clock else np.inf  # a limit cuts a planned pool into other batches
+        limit = None if is_steered(self) or not stopwatch else np.inf  # a limit cuts a planned pool into other batches
         model.repeat_with_ = {"n_estimators": len(model.weights_), "time_limit": limit, "random_state": random_state}
         model.__dict__.pop("feature_names_in_", None)
         self.__dict__ = vars(model) | input_attributes(data.encoder)
