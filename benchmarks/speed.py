@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from harness import OUTPUT, Split, quarter_split, resume, rmse
+from joblib.externals.loky import get_reusable_executor
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.ensemble import BaggingRegressor, HistGradientBoostingRegressor
@@ -175,6 +176,7 @@ def two_workers(pool: str, rows: int) -> dict[str, float]:
     seconds, alone = timed(lambda: model_for(pool).fit(X, y))
     first, shared = timed(lambda: model_for(pool, n_jobs=2).fit(X, y))
     again = timed(lambda: model_for(pool, n_jobs=2).fit(X, y))[0]
+    get_reusable_executor().shutdown()  # or this job's process would wait five minutes for its idle workers
     same = bool(np.array_equal(alone.predict(X_test), shared.predict(X_test)))
     return {"seconds": seconds, "first_seconds": first, "again_seconds": again, "same": same}
 

@@ -159,7 +159,7 @@ def fit_widening(test: ForwardTest, forecast: Floats, history: History, horizon:
     polynomial *= 1 + margin
     return polynomial
 
-# %% ../../nbs/beyond/07_future.ipynb #de24151e
+# %% ../../nbs/beyond/07_future.ipynb #f05ca7be
 def fit_future(ensemble: Ensemble, data: Dataset, uncertainty: Uncertainty) -> Future | None:
     """How to treat rows that lie ahead; None for a table without dates, or with members that read it as given."""
     worths = np.zeros(data.encoder.n_features_in_)
@@ -175,5 +175,7 @@ def fit_future(ensemble: Ensemble, data: Dataset, uncertainty: Uncertainty) -> F
     weights = forecaster_weights(test)
     forecast = uncertainty.target.possible(weights @ test.forecasts)
     drifts = np.tensordot(weights, forecasters(history, timeline.last, timeline, may_grow), 1)
-    rmse = float(squared_errors([forecast], test.rows.y, test.rows.weights)[0] ** 0.5)
+    latest = history.deviation[history.days >= history.days.max() - timeline.horizon / 2]
+    noisier_now = max(np.mean(latest**2) / np.mean(test.rows.deviation**2), 1)
+    rmse = float(np.sqrt(noisier_now * squared_errors([forecast], test.rows.y, test.rows.weights)[0]))
     return Future(timeline, drifts, fit_widening(test, forecast, history, timeline.horizon), rmse)
