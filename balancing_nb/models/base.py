@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['ModelState', 'ModelFindings', 'PoolForInputs', 'ModelWeights', 'BalancingModel']
 
-# %% ../../nbs/internals/33_base.ipynb #6605b390
+# %% ../../nbs/internals/33_base.ipynb #5f129981
 import copy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
@@ -165,7 +166,7 @@ class ModelWeights(ModelFindings):
         blocks = self._fitted().run(X, np.flatnonzero(self.weights_))
         return np.concatenate([self._mean(block)[0] for block in blocks])
 
-# %% ../../nbs/internals/33_base.ipynb #38c0f75a
+# %% ../../nbs/internals/33_base.ipynb #e9b5ee59
 class BalancingModel(ModelWeights):
     """Train a pool on resampled rows, and weight its members by their out-of-bag errors and disagreement."""
 
@@ -195,7 +196,8 @@ class BalancingModel(ModelWeights):
             data = prepare(X, y, sample_weight, groups, earlier and earlier.encoder)
             seed = earlier.seed if earlier else int(as_generator(random_state).integers(2**63))
             model.ensemble_ = last_pool(self, Rounds(data, seed, self.n_jobs, self.verbose), earlier, stopwatch)
-            model._study(data)
+            with parallel_config("sequential"):  # members are run here, and their own joblib calls must not go out
+                model._study(data)
             model._weigh(model.ensemble_.judged.pool.outputs, data.sample_weight)
         limit = None if is_steered(self) or not stopwatch else np.inf  # a limit cuts a planned pool into other batches
         model.repeat_with_ = {"n_estimators": len(model.weights_), "time_limit": limit, "random_state": random_state}
