@@ -6,11 +6,12 @@
 __all__ = ['units_to_draw', 'bootstrap_counts', 'fold_counts', 'Samples', 'check_groups_apart', 'splitter_samples',
            'splitter_counts', 'as_generator']
 
-# %% ../nbs/paper/01_bootstrap.ipynb #23ba9e26
+# %% ../nbs/paper/01_bootstrap.ipynb #256ce755
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 
 from .checks import Bools, Ints, Seed, as_generator, check_size, group_numbers, is_whole
 
@@ -55,17 +56,28 @@ def bootstrap_counts(n_members: int, n_rows: int, groups: ArrayLike | None = Non
             sample[:] = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
     return counts.take(group, axis=1)
 
-# %% ../nbs/paper/01_bootstrap.ipynb #00bb31fc
+# %% ../nbs/paper/01_bootstrap.ipynb #2c0ee4d0
 def fold_counts(
-    n_members: int, n_rows: int, n_folds: int, groups: ArrayLike | None = None, random_state: Seed = None
+    n_members: int,
+    n_rows: int,
+    n_folds: int,
+    groups: ArrayLike | None = None,
+    random_state: Seed = None,
+    strata: ArrayLike = 0,
 ) -> Ints:
-    """Counts of 0 and 1 from repeated k-fold splits: each run of `n_folds` members holds every row out once."""
+    """Counts of 0 and 1 from repeated k-fold splits: each run of `n_folds` members holds every row out once.
+
+    Rows with the same number in `strata` are spread evenly over the folds. A group counts with its highest number.
+    """
     group, n_groups = units_to_draw(n_members, n_rows, groups)
     if not is_whole(n_folds, 2):
         raise ValueError(f"n_folds must be a whole number, at least 2, but is {n_folds!r}.")
     rng, n_folds = as_generator(random_state), min(n_folds, n_groups)
-    folds = [rng.permutation(n_groups)[group] % n_folds for _ in range(0, n_members, n_folds)]
-    return np.array([folds[i // n_folds] != i % n_folds for i in range(n_members)], dtype=np.int32)
+    stratum = np.zeros(n_groups)
+    np.maximum.at(stratum, group, np.asarray(strata))
+    turns = [stratum * n_groups + rng.permutation(n_groups) for _ in range(0, n_members, n_folds)]
+    folds = [rankdata(turn, "ordinal")[group].astype(int) - 1 for turn in turns]
+    return np.array([folds[i // n_folds] % n_folds != i % n_folds for i in range(n_members)], dtype=np.int32)
 
 # %% ../nbs/paper/01_bootstrap.ipynb #0824875a
 class Samples(NamedTuple):
