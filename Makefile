@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEV := .venv/.ready
+FIGURE_STYLE := .venv/etc/ipython/ipython_kernel_config.py
 PACKAGING := pyproject.toml settings.ini setup.py requirements/pins.txt
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1
 QUARTO_VERSION := 1.9.38
@@ -43,7 +44,7 @@ else
 QUARTO := quarto
 endif
 
-docs: $(DEV) ## Build the site into _docs/
+docs: $(DEV) ## Build the site into _docs/, to be served at SITE_URL=address if you know it
 	$(BIN)/python -m tools.stage_site
 	QUARTO_PYTHON="$(CURDIR)/$(BIN)/python" $(QUARTO) render _proc
 	rm -rf _docs
@@ -54,7 +55,7 @@ docs: $(DEV) ## Build the site into _docs/
 	  "https://quarto.org/docs/get-started/, or install micromamba and this target will fetch it." >&2; exit 1; }
 	micromamba create -y -q -p "$(CURDIR)/.quarto-env" -c conda-forge quarto=$(QUARTO_VERSION)
 
-test-site: docs ## Build the site, open every page in Chromium, and run every download
+test-site: docs ## Build the site, open every page in a browser, and run every download
 	$(ONE_THREAD) $(BIN)/pytest -q tests/site
 
 screenshots: docs ## Save a picture of every page, at desktop and phone width, in _screenshots/
@@ -96,7 +97,11 @@ bench-peers:
 	@# fastai brings torchvision, which tables do not need and which fails to import beside a CPU build of torch.
 	.venv-accuracy/bin/python -m pip uninstall --quiet --yes torchvision
 
-$(DEV): requirements/dev.txt requirements/test.txt
+$(FIGURE_STYLE): tools/ipython_kernel_config.py
+	mkdir -p $(@D)
+	cp $< $@
+
+$(DEV): requirements/dev.txt requirements/test.txt $(FIGURE_STYLE)
 $(DEV): INSTALL := -c requirements/pins.txt -r requirements/dev.txt -e ".[course,dask]"
 .venv-paper/.ready: INSTALL := -c requirements/pins.txt -e .
 .venv-speed/.ready: benchmarks/requirements-speed.txt
