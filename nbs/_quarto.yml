@@ -2,7 +2,7 @@
 project:
   type: website
   render: ["**/*.ipynb", "**/*.qmd", "!downloads/"]
-  resources: ["downloads/**", "assets/*.js"]
+  resources: ["downloads/**", "assets/*.js", "assets/api.json", "assets/fonts/*"]
 
 website:
   title: balancing_nb
@@ -52,6 +52,8 @@ website:
 
 lang: en
 html-math-method: mathml  # needs no script, and so no other host
+css: assets/maths.css
+include-in-header: { text: '<script type="module" src="/assets/site.js"></script>' }
 from: markdown+lists_without_preceding_blankline  # as Jupyter reads it
 
 format:

@@ -3,6 +3,7 @@
 import re
 import shutil
 from importlib import import_module
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -10,12 +11,13 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 import balancing_nb
 from balancing_nb import plots
-from tools.api import PUBLIC_IN_MODULES, api_markdown
+from tools.api import PUBLIC_IN_MODULES, api_entries
 from tools.check_sync import contents, export_afresh, faults
+from tools.downloads import SITE_URL, standalone
 from tools.labs import is_lab
-from tools.notebooks import ROOT, module_of, notebook_paths, read
+from tools.notebooks import ROOT, module_of, notebook_paths, read, visible_cells
 from tools.readme import prose
-from tools.stage_site import PLOTLY, for_quarto, standalone
+from tools.stage_site import PLOTLY, fold_imports, for_quarto
 
 
 @pytest.fixture
@@ -61,9 +63,13 @@ def notebooks():
     return {path: read(path) for path in notebook_paths()}
 
 
-def test_api_page_has_each_public_name_once_with_the_inherited_methods(notebooks):
-    page = api_markdown({module_of(notebook): ("Title", path) for path, notebook in notebooks.items()})
-    entries = re.findall(r"^#+ .* \{#(.*)\}$", page, re.MULTILINE)
+@pytest.fixture(scope="module")
+def chapters(notebooks):
+    return {module_of(notebook): ("Title", path) for path, notebook in notebooks.items()}
+
+
+def test_api_page_has_each_public_name_once_with_the_inherited_methods(chapters):
+    entries, texts = zip(*api_entries(chapters), strict=True)
     assert len(entries) == len(set(entries))
     assert {name for name in entries if "." not in name} == {*balancing_nb.__all__, *PUBLIC_IN_MODULES}
     methods = [name.partition(".")[2] for name in entries if name.startswith("BalancingRegressor.")]
@@ -72,7 +78,21 @@ def test_api_page_has_each_public_name_once_with_the_inherited_methods(notebooks
     assert "predict_quantiles" in methods
     assert {f"plots.{name}" for name in vars(plots) if name.startswith("plot_")} <= set(entries)
     assert not {"get_params", "set_fit_request"} & set(methods)
-    assert not re.search(r":\w+:`", page), "Sphinx markup"
+    assert not re.search(r":\w+:`", "".join(texts)), "Sphinx markup"
+
+
+def test_a_new_public_class_gets_entries_for_its_own_methods_and_links_to_shared_ones(chapters, monkeypatch):
+    class Another(balancing_nb.BalancingRegressor):
+        __module__ = balancing_nb.BalancingRegressor.__module__
+
+        def predict(self, X):
+            """Its own."""
+
+    monkeypatch.setattr(balancing_nb, "Another", Another, raising=False)
+    monkeypatch.setattr(balancing_nb, "__all__", ["Another", *balancing_nb.__all__])
+    entries = dict(api_entries(chapters))
+    assert [name for name in entries if name.startswith("Another.")] == ["Another.predict"]
+    assert "(#BalancingRegressor.fit)" in entries["Another"]
 
 
 @pytest.mark.parametrize("module", PUBLIC_IN_MODULES)
@@ -84,15 +104,48 @@ def test_a_modules_public_names_are_those_that_the_readme_guides_and_labs_use(mo
     assert used - set(balancing_nb.__all__) == set(PUBLIC_IN_MODULES[module])
 
 
-def test_download_keeps_code_captions_and_outside_links():
-    cells = [
-        new_markdown_cell("See [the pool](../05_pool.ipynb#top), [NumPy](https://numpy.org) and `f[0](x)`."),
+def downloaded(*cells):
+    """The cells of a download, after its install line."""
+    return standalone(new_notebook(cells=list(cells)), Path("paper/a.ipynb")).cells[1:]
+
+
+def test_download_keeps_code_captions_and_links():
+    cells = downloaded(
+        new_markdown_cell("## Top {#top}\n[b](../b.ipynb#c), [up](#top), [term]{#term}, [NumPy](https://numpy.org)"),
+        new_markdown_cell("`f[0](x)` and $E[f](x)$"),
         new_code_cell("#| default_exp core"),
         new_code_cell("#| hide\nimport nbdev"),
         new_code_cell('#| export\n#| fig-cap: "A: b."\nA = 1'),
-    ]
-    sources = [cell.source for cell in standalone(new_notebook(cells=cells)).cells]
-    assert sources == ["See the pool, [NumPy](https://numpy.org) and `f[0](x)`.", "A = 1", "*A: b.*"]
+    )
+    links = f"## Top\n[b]({SITE_URL}b.html#c), [up]({SITE_URL}paper/a.html#top), term, [NumPy](https://numpy.org)"
+    assert [cell.source for cell in cells] == [links, "`f[0](x)` and $E[f](x)$", "A = 1", "*A: b.*"]
+
+
+def test_an_answer_stays_folded_in_a_download():
+    question, answer, rest, later = downloaded(
+        new_markdown_cell('Why?\n\n::: {.callout-tip collapse="true" title="Answer"}\nBecause.'),
+        new_code_cell("1 + 1"),
+        new_markdown_cell(":::\n\nNext."),
+        new_code_cell("2 + 2"),
+    )
+    assert question.source == "Why?\n\n<details><summary>Answer</summary>\n\nBecause.\n\n</details>"
+    assert answer.source == "# Answer\n1 + 1" and answer.metadata.jupyter["source_hidden"]
+    assert rest.source == "Next." and later.metadata == {}
+
+
+@pytest.mark.parametrize("hiding", ["#| hide", "#| echo: false"])
+def test_hidden_code_is_folded_instead_if_the_code_in_view_needs_it(hiding):
+    sources = [f"{hiding}\nimport a", "#| hide\nc = 0", f"{hiding}\nb = a.b", "c = b + 1", "c"]
+    cells = visible_cells(new_notebook(cells=list(map(new_code_cell, sources))))
+    assert [cell.source for cell in cells] == [
+        f"#| code-fold: true\n{code}" for code in ("import a", "b = a.b")
+    ] + sources[3:]
+
+
+def test_imports_share_one_fold_but_a_late_one_stays_in_its_place():
+    sources = ["#| export\nimport a, b\nimport c", "import d", "e = 1", "import f\nimport g\nimport h", "import i"]
+    cells = fold_imports(list(map(new_code_cell, sources)))
+    assert [cell.source[-1] if cell.cell_type == "code" else "|" for cell in cells] == list("|cdh|1i")
 
 
 def test_readme_links_lead_into_the_notebooks_folder():

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import balancing_nb
 
@@ -27,6 +27,11 @@ PUBLIC_IN_MODULES = {
 HELPER_METHODS = {"sizes", "n_weights", "checked_outputs"}  # shared between our modules, and not meant for users
 FIRST_METHODS = ["fit", "predict", "score"]  # in the order of use; `predict` stands for `predict_interval` too
 LIST_SECTIONS = {"Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns", "See Also"}
+
+
+class Entry(NamedTuple):
+    name: str  # in full, such as `Pool.errors`; also its anchor
+    markdown: str
 
 
 def definition_list(section: str) -> str:
@@ -68,11 +73,11 @@ def is_ours(thing: Any) -> bool:
 
 
 def description(thing: Any) -> str:
-    """Our docstring, laid out. Of a method inherited from scikit-learn, the first line without its Sphinx link."""
+    """Our docstring, laid out. Of a method inherited from scikit-learn, the summary without its Sphinx link."""
     docstring = inspect.getdoc(thing) or ""
     if isinstance(thing, property) or is_ours(thing):
         return laid_out(docstring)
-    return re.sub(r":\w+:`(.*?)( <.*?>)?`", r"\1", docstring.partition("\n")[0])
+    return re.sub(r":\w+:`(.*?)( <.*?>)?`", r"\1", docstring.partition("\n\n")[0])
 
 
 def methods_and_properties(cls: type) -> list[str]:
@@ -86,32 +91,62 @@ def methods_and_properties(cls: type) -> list[str]:
     return first + [name for name in methods if name not in first] + properties
 
 
-def entry(name: str, thing: Any, level: int, source: str = "") -> Iterator[str]:
-    """A heading, the signature and the docstring; for a class, those of its methods and properties too."""
-    yield f"{'#' * level} `{name.rpartition('.')[2]}` {{#{name}}}"
+def entry(name: str, thing: Any, *notes: str) -> Entry:
     if callable(thing):
-        yield signature(name, thing)
-    if callable(thing) or isinstance(thing, property):
-        yield description(thing)
+        blocks = [signature(name, thing), description(thing)]
     else:
-        yield code_block(f"{name} = {thing!r}")
-    yield source
-    if inspect.isclass(thing):
-        for member in methods_and_properties(thing):
-            yield from entry(f"{name}.{member}", getattr(thing, member), level + 1)
+        blocks = [description(thing) if isinstance(thing, property) else code_block(f"{name} = {thing!r}")]
+    return Entry(name, "\n\n".join([*blocks, *notes]))
 
 
-def api_markdown(chapters: dict[str, tuple[str, Path]]) -> str:
+def link(name: str) -> str:
+    return f"[`{name.rpartition('.')[2]}`](#{name})"
+
+
+def class_entries(name: str, cls: type, chapter: str, documented: dict[Any, str]) -> Iterator[Entry]:
+    """A class and its methods. One that is `documented` under an earlier class gets only a link."""
+    members = {f"{name}.{member}": inspect.getattr_static(cls, member) for member in methods_and_properties(cls)}
+    shared = [link(documented[member]) for member in members.values() if member in documented]
+    yield entry(name, cls, *([f"It also has {', '.join(shared)}, as described above."] if shared else []), chapter)
+    for full_name, member in members.items():
+        if documented.setdefault(member, full_name) == full_name:
+            yield entry(full_name, getattr(cls, full_name.rpartition(".")[2]))
+
+
+def position(thing: Any) -> tuple[bool, ...]:
+    """The regressor, the other estimators, the other classes, the functions, and last the modules."""
+    is_regressor = thing is balancing_nb.BalancingRegressor
+    return not is_regressor, not hasattr(thing, "rebalance"), not inspect.isclass(thing), inspect.ismodule(thing)
+
+
+def api_entries(chapters: dict[str, tuple[str, Path]]) -> list[Entry]:
     """Every public name. `chapters` has each module's title and page."""
-    links = {module: f"[{title}](../{path.as_posix()})" for module, (title, path) in chapters.items()}
+    sources = {module: f"Chapter: [{title}](../{path.as_posix()})." for module, (title, path) in chapters.items()}
     public = {name: getattr(balancing_nb, name) for name in balancing_nb.__all__}
     public |= {name: import_module(f"balancing_nb.{name}") for name in PUBLIC_IN_MODULES}
-    blocks: list[str] = []
-    for name, thing in sorted(public.items(), key=lambda item: inspect.ismodule(item[1])):
+    entries: list[Entry] = []
+    documented: dict[Any, str] = {}
+    for name, thing in sorted(public.items(), key=lambda item: position(item[1])):
         if inspect.ismodule(thing):
-            blocks += [f"## `{name}` {{#{name}}}", f"Chapter: {links[thing.__name__]}."]
-            for member in PUBLIC_IN_MODULES[name]:
-                blocks += entry(f"{name}.{member}", getattr(thing, member), 3)
+            entries.append(Entry(name, sources[thing.__name__]))
+            entries += [entry(f"{name}.{member}", getattr(thing, member)) for member in PUBLIC_IN_MODULES[name]]
+        elif inspect.isclass(thing):
+            entries += class_entries(name, thing, sources[thing.__module__], documented)
         else:
-            blocks += entry(name, thing, 2, f"Chapter: {links[thing.__module__]}.")
-    return "\n\n".join(blocks)
+            entries.append(entry(name, thing, sources[thing.__module__]))
+    return entries
+
+
+def api_markdown(entries: list[Entry]) -> str:
+    return "\n\n".join(
+        f"##{'#' * name.count('.')} `{name.rpartition('.')[2]}` {{#{name}}}\n\n{markdown}" for name, markdown in entries
+    )
+
+
+def search_index(entries: list[Entry]) -> list[dict[str, str]]:
+    """The entries as plain text, in the form of Quarto's index, for assets/search.js."""
+    markup = re.compile(r"(?s)```.*?```|\{\.api-\w+\}|(?<=\])\(\S+\)|[`*\[\]]|\n:")
+    return [
+        {"href": f"reference/api.html#{name}", "title": "API reference", "section": name, "text": markup.sub("", text)}
+        for name, text in entries
+    ]

@@ -1,22 +1,32 @@
-"""The built site in Chromium, served on this machine alone. As a program, saves a screenshot of every page."""
+"""The built site in a browser, served on this machine alone. As a program, saves a screenshot of every page."""
 
+import json
 import os
 import shutil
+import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Browser, Page, Route, ViewportSize, sync_playwright
 
 from tools.notebooks import ROOT
 
 SITE = ROOT / "_docs"
-DESKTOP = ViewportSize(width=1400, height=900)
-PHONE = ViewportSize(width=375, height=740)
+DESKTOP = ViewportSize(width=1280, height=800)
+PHONE = ViewportSize(width=390, height=844)
+FIREFOX_SETTINGS = {
+    "browser.dom.window.dump.enabled": True,  # lets a page print
+    "network.dns.disabled": True,  # with the next, keeps Firefox from calling home
+    "network.proxy.type": 0,
+}
+FIREFOX_PATIENCE = 120  # seconds
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -66,6 +76,33 @@ def visit(browser: Browser, origin: str, path: str, size: ViewportSize = DESKTOP
         page.goto(origin + path)
         page.wait_for_function("[...document.querySelectorAll('.plotly-figure')].every(f => f.querySelector('svg'))")
         yield page, faults
+
+
+def evaluate_in_firefox(path: str, function: str) -> Any:
+    """What an async JavaScript function makes of a page's document. Playwright cannot drive a stock Firefox."""
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        raise RuntimeError("Found no `firefox` or `firefox-esr` on the path. Install it.")
+    report = (
+        f"({function})(frames[0].document).catch(String).then(found => dump(`found ${{JSON.stringify(found)}}\\n`))"
+    )
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, serve(folder := Path(name)) as origin:
+        (folder / "site").symlink_to(SITE)
+        (folder / "index.html").write_text(
+            f'<iframe src="site/{path}"></iframe><script>onload = () => {report}</script>'
+        )
+        settings = (f'user_pref("{key}", {json.dumps(value)});\n' for key, value in FIREFOX_SETTINGS.items())
+        (folder / "user.js").write_text("".join(settings))
+        command = [program, "--headless", "--no-remote", "--profile", name, origin]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as firefox:
+            watchdog = threading.Timer(FIREFOX_PATIENCE, firefox.kill)
+            watchdog.start()
+            answer = next((line for line in firefox.stdout if line.startswith("found ")), None)
+            watchdog.cancel()
+            firefox.terminate()
+    if answer is None:
+        raise RuntimeError(f"Firefox gave no answer on {path}.")
+    return json.loads(answer.removeprefix("found "))
 
 
 def save_screenshots(folder: Path, paths: list[str]) -> None:

@@ -17,7 +17,7 @@ FIGURES = Path("nbs/_readme")
 def prose(markdown: str) -> str:
     """Markdown as it must be one folder up, and without Quarto's `:::` fences."""
     markdown = re.sub(r"^:::.*\n?", "", markdown, flags=re.MULTILINE)
-    return replace_links(markdown, lambda to: f"{to['image']}[{to['text']}]({normpath('nbs/' + to['target'])})")
+    return replace_links(markdown, lambda target: target if target.startswith("#") else normpath(f"nbs/{target}"))
 
 
 def code_and_outputs(cell: NotebookNode) -> Iterator[str]:

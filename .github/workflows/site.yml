@@ -7,6 +7,7 @@ on:
 
 permissions:
   contents: read
+  pages: read
 
 concurrency: pages
 
@@ -23,7 +24,11 @@ jobs:
       - uses: quarto-dev/quarto-actions/setup@v2
         with:
           version: 1.9.38
+      - id: address
+        uses: actions/configure-pages@v5
       - run: make docs
+        env:
+          SITE_URL: ${{ steps.address.outputs.base_url }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _docs

@@ -1,12 +1,14 @@
-"""Each notebook that the site offers runs alone, with only the package and its `course` extra."""
+"""The site's command installs the package, and with it each notebook that the site offers runs alone."""
 
 import re
+import shlex
 
 import nbformat
 import pytest
 
-from tools.browser import SITE
-from tools.environments import PINS, build_wheel, install, run_alone
+from tools.browser import SITE, serve, visit
+from tools.downloads import SITE_URL
+from tools.environments import PINS, install, run_alone
 from tools.labs import is_lab
 from tools.notebooks import notebook_paths
 
@@ -14,9 +16,20 @@ DOWNLOADS = sorted((SITE / "downloads").rglob("*.ipynb"))
 
 
 @pytest.fixture(scope="module")
-def course_python(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("course")
-    return install(folder, "-c", PINS, f"{build_wheel(folder)}[course]")
+def elsewhere(tmp_path_factory):
+    """The site at an address that the build could not know, in a folder of its host."""
+    host = tmp_path_factory.mktemp("host")
+    (host / "course").symlink_to(SITE)
+    with serve(host) as address:
+        yield f"{address}course/"
+
+
+@pytest.fixture(scope="module")
+def course_python(browser, elsewhere, tmp_path_factory):
+    with visit(browser, elsewhere, "reference/api.html") as (page, _):
+        *command, requirement = shlex.split(page.inner_text(".install pre"))
+    assert command == ["pip", "install"] and elsewhere in requirement
+    return install(tmp_path_factory.mktemp("course"), "-c", PINS, requirement.replace(" @", "[course] @"))
 
 
 def test_every_chapter_guide_and_lab_links_to_its_download():
@@ -29,8 +42,23 @@ def test_every_chapter_guide_and_lab_links_to_its_download():
             assert SITE / "downloads" / file in DOWNLOADS
 
 
-@pytest.mark.parametrize("file", DOWNLOADS, ids=lambda file: file.stem)
-def test_download_is_free_of_nbdev_and_runs_alone(file, course_python, tmp_path):
-    for cell in nbformat.read(file, as_version=4).cells:
-        assert not re.search(r"^#\||(import|from) nbdev|\]\([^:)]*\.(ipynb|qmd)", cell.source, re.MULTILINE)
+def test_download_installs_from_and_links_to_the_site_that_served_it(browser, elsewhere, course_python, tmp_path):
+    with visit(browser, elsewhere, "paper/06_bagging.html") as (page, _), page.expect_download() as started:
+        page.get_by_text("Download this notebook").click()
+        started.value.save_as(file := tmp_path / "saved" / started.value.suggested_filename)
+    text = file.read_text(encoding="utf-8")
+    assert SITE_URL not in text and f"]({elsewhere}paper/" in text
+    assert f"@ {elsewhere}downloads/" in nbformat.read(file, as_version=4).cells[0].source
     run_alone(course_python, file, tmp_path)
+
+
+@pytest.mark.parametrize("file", DOWNLOADS, ids=lambda file: file.stem)
+def test_download_is_plain_keeps_its_links_and_runs_alone(file, course_python, tmp_path_factory):
+    notebook = nbformat.read(file, as_version=4)
+    assert notebook.cells.pop(0).source.startswith("%pip install")  # the test above runs this line
+    for cell in notebook.cells:
+        assert not re.search(r"^#\||^:::|(import|from) nbdev|\]\([^:)]*\.(ipynb|qmd)", cell.source, re.MULTILINE)
+        for target in re.findall(rf"\]\({re.escape(SITE_URL)}([^#)]*)", cell.source):
+            assert (SITE / target).exists()
+    nbformat.write(notebook, copy := tmp_path_factory.mktemp("copy") / file.name)
+    run_alone(course_python, copy, tmp_path_factory.mktemp("run"))

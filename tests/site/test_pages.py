@@ -5,12 +5,9 @@ from functools import cache
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from playwright.sync_api import expect
 
-import balancing_nb
 from tools.browser import PHONE, SITE, built_pages, serve, visit
-from tools.labs import is_lab
-from tools.notebooks import NBS, bare_source, directives, notebook_paths, read, visible_cells
+from tools.notebooks import NBS, notebook_paths
 
 PROSE = """() => {
     const copy = document.body.cloneNode(true);
@@ -40,20 +37,17 @@ def broken_links(page, origin, site):
                 yield f"broken link: {link}"
 
 
-def page_faults(browser, origin, path, site=SITE):
-    with visit(browser, origin, path, PHONE) as (page, faults):
-        faults += broken_links(page, origin, site)
-        faults += [f"not rendered: {text}" for text in UNRENDERED.findall(page.evaluate(PROSE))]
-        unlabelled = page.locator("img:not([alt]), img[alt=''], .plotly-figure[aria-label='']").all()
-        faults += [f"no alt text: {figure.get_attribute('src')}" for figure in unlabelled]
-        if (width := page.evaluate("document.documentElement.scrollWidth")) > PHONE["width"]:
-            faults.append(f"wider than a phone: {width} pixels")
-    return faults
+def page_faults(page, origin, site=SITE):
+    yield from broken_links(page, origin, site)
+    yield from (f"not rendered: {text}" for text in UNRENDERED.findall(page.evaluate(PROSE)))
+    for figure in page.locator("img:not([alt]), img[alt=''], .plotly-figure[aria-label='']").all():
+        yield f"no alt text: {figure.get_attribute('src')}"
+    if (width := page.evaluate("document.documentElement.scrollWidth")) > PHONE["width"]:
+        yield f"wider than a phone: {width} pixels"
 
 
-@pytest.mark.parametrize("path", built_pages())
-def test_page_has_no_fault(browser, origin, path):
-    assert page_faults(browser, origin, path) == []
+def test_page_has_no_fault(opened, origin):
+    assert [*page_faults(opened.at(PHONE), origin), *opened.faults] == []
 
 
 @pytest.mark.parametrize(
@@ -72,7 +66,8 @@ def test_page_has_no_fault(browser, origin, path):
 def test_each_fault_is_noticed(browser, tmp_path, body, fault):
     with serve(tmp_path) as own, serve(tmp_path) as other:
         (tmp_path / "page.html").write_text(body.format(other=other))
-        assert any(fault in found for found in page_faults(browser, own, "page.html", tmp_path))
+        with visit(browser, own, "page.html", PHONE) as (page, faults):
+            assert any(fault in found for found in [*page_faults(page, own, tmp_path), *faults])
 
 
 def test_every_source_is_a_page_in_the_sidebar(browser, origin):
@@ -81,37 +76,6 @@ def test_every_source_is_a_page_in_the_sidebar(browser, origin):
         links = page.eval_on_selector_all("#quarto-sidebar .sidebar-item a[href]", "all => all.map(a => a.href)")
     listed = {re.sub(r"/$", "/index.html", link).removeprefix(origin) for link in links}
     assert listed == set(map(page_of, sources)) == set(built_pages())
-
-
-@pytest.mark.parametrize("path", [path for path in notebook_paths() if not is_lab(path)], ids=str)
-def test_page_shows_its_exported_code_and_a_caption_for_each_figure(browser, origin, path):
-    cells = visible_cells(read(path))
-    with visit(browser, origin, page_of(path)) as (page, _):
-        for folded in page.locator(".exported summary", has_text="Imports").all():
-            folded.click()
-        shown = [code.split() for code in page.locator(".exported pre.sourceCode").all_inner_texts()]
-        captions = page.locator(".cell figcaption, .cell .figure-caption").all_inner_texts()
-        n_figures = page.locator(".cell img, .plotly-figure").count()
-    assert shown == [bare_source(cell).split() for cell in cells if "export" in directives(cell)]
-    assert len([caption for caption in captions if caption.strip()]) == n_figures
-    assert n_figures == sum("fig-cap" in directives(cell) for cell in cells), "Run the notebook, and save its outputs."
-
-
-def test_api_page_has_every_public_name_and_lays_out_its_sections(browser, origin):
-    with visit(browser, origin, "reference/api.html") as (page, _):
-        for name in [*balancing_nb.__all__, "BalancingRegressor.predict_interval", "datasets.load_boston", "plots"]:
-            expect(page.locator(f"section[id='{name}']")).to_be_visible()
-        expect(page.locator("#BalancingRegressor dt", has_text="n_estimators")).to_be_visible()
-        assert "---" not in page.inner_text("main")
-
-
-def test_search_leads_to_a_page_on_the_subject(browser, origin):
-    with visit(browser, origin, "index.html") as (page, faults):
-        page.locator("#quarto-search input").press_sequentially("ambiguity")
-        page.locator(".search-result-link").first.click()
-        page.wait_for_url(re.compile(r"\?q="))
-        expect(page.locator("main")).to_contain_text("ambiguity", ignore_case=True)
-    assert faults == []
 
 
 def test_plotly_loads_only_where_it_draws():
