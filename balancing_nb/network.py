@@ -102,12 +102,12 @@ def member_blocks(layers: Layers, n_rows: int) -> list[slice]:
     """Slices of the members, so that the hidden values of one slice stay in the processor's cache."""
     return blocks(len(layers[0]), n_rows * sum(layer.shape[1] for layer in layers), CACHE_FLOATS)
 
-# %% ../nbs/paper/15_network.ipynb #b7354105
+# %% ../nbs/paper/15_network.ipynb #4330802d
 def backward(
-    layers: Layers, inputs: Floats, trace: list[tuple[Floats, Floats]], pull: Floats, gradients: Layers
+    layers: Layers, inputs: Floats, trace: list[tuple[Floats, Floats]], delta: Floats, gradients: Layers
 ) -> None:
-    """Fill `gradients`, given the loss's derivative `pull` with respect to each output. Overwrites `trace`."""
-    delta, ones = pull.reshape(len(pull), -1, inputs.shape[1]), inputs[-1]
+    """Fill `gradients`, given the loss's derivative `delta` with respect to each output. Overwrites `trace`."""
+    delta, ones = delta.reshape(len(delta), -1, inputs.shape[1]), inputs[-1]
     for layer, gradient, (values, slopes) in zip(layers[:0:-1], gradients[:0:-1], trace[::-1], strict=True):
         np.matmul(delta, values.mT, out=gradient[:, :, :-1])
         np.matmul(delta, ones, out=gradient[:, :, -1])

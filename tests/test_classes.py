@@ -64,10 +64,10 @@ def test_the_softmax_gradient_agrees_with_finite_differences():
     inputs, targets = with_ones(rng.normal(size=(7, 2))), np.eye(3)[rng.integers(3, size=7)].T
     outputs, trace = forward(layers, inputs, tanh)
     expected = -np.sum(targets * log_softmax(outputs, axis=1), axis=1)
-    losses, pull = softmax_loss(outputs, targets)
+    losses, delta = softmax_loss(outputs, targets)
     assert np.allclose(losses, expected)
     gradients = [np.empty_like(layer) for layer in layers]
-    backward(layers, inputs, trace, pull, gradients)
+    backward(layers, inputs, trace, delta, gradients)
     for layer, gradient in zip(layers, gradients, strict=True):
         for index in np.ndindex(layer.shape):
             layer[index] += 1e-7

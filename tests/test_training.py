@@ -30,15 +30,15 @@ def error_against_a_line(networks, X, y):
 def test_gradients_match_finite_differences(name, hidden):
     rng, activation = np.random.default_rng(0), ACTIVATIONS[name]
     layers = [layer.astype(float) for layer in initial_layers(2, [2, *hidden, 1], rng)]
-    inputs, pull = with_ones(rng.normal(size=(7, 2))), rng.normal(size=(2, 7))
+    inputs, delta = with_ones(rng.normal(size=(7, 2))), rng.normal(size=(2, 7))
     gradients = [np.full_like(layer, np.nan) for layer in layers]
-    backward(layers, inputs, forward(layers, inputs, activation)[1], pull, gradients)
+    backward(layers, inputs, forward(layers, inputs, activation)[1], delta, gradients)
     for layer, gradient in zip(layers, gradients, strict=True):
         for index in np.ndindex(layer.shape):
             weight, losses = layer[index], []
             for nudge in (1e-6, -1e-6, 0):
                 layer[index] = weight + nudge
-                losses.append(np.sum(pull * forward(layers, inputs, activation)[0]))
+                losses.append(np.sum(delta * forward(layers, inputs, activation)[0]))
             assert gradient[index] == pytest.approx((losses[0] - losses[1]) / 2e-6, abs=1e-6)
 
 
