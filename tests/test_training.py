@@ -25,6 +25,26 @@ def error_against_a_line(networks, X, y):
     return np.mean((networks.predict(GRID[:, None]) - toy_curve(GRID)) ** 2) / np.mean((line - toy_curve(GRID)) ** 2)
 
 
+def test_the_papers_networks_do_not_stall_on_a_line():
+    straight = []
+    for seed in range(4):
+        X, y = make_toy(random_state=seed)
+        curves = train(X, y, bootstrap_counts(25, len(y), random_state=seed)).predict(GRID[:, None])
+        bends = curves - np.polynomial.polynomial.polyval(GRID, np.polynomial.polynomial.polyfit(GRID, curves.T, 1))
+        straight += list(bends.var(axis=1) < toy_curve(GRID).var() / 10)
+    assert np.mean(straight) <= 0.02
+
+
+def test_a_placed_start_learns_nothing_from_the_rows_that_a_member_held_out():
+    X, y = make_toy(random_state=0)
+    counts = bootstrap_counts(1, len(y), random_state=0)
+    starts = [
+        training.placed_layers(4, training.Rows(with_ones(X), targets, counts, counts == 0), np.random.default_rng(0))
+        for targets in (y, np.where(counts[0] == 0, 100, y))
+    ]
+    assert all(map(np.array_equal, *starts))
+
+
 @pytest.mark.parametrize("hidden", [(), (3,), (3, 1), (2, 4, 3)], ids=str)
 @pytest.mark.parametrize("name", ACTIVATIONS)
 def test_gradients_match_finite_differences(name, hidden):
