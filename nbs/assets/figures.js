@@ -7,9 +7,9 @@ const NARROW_PIXELS = 620; // below this, panels side by side are too small to r
 const CONTROL_STYLES = `
   .figure-controls { display: flex; flex-wrap: wrap; gap: 0.3rem 2rem; margin: 0.3rem 0 0.8rem; font-size: 0.9rem; }
   .figure-controls + .figure-caption { margin-bottom: 1.2rem; }
-  .figure-controls > label { flex: 1 1 16rem; }
+  .figure-controls > label { flex: 1 1 max(16rem, 40%); }
   .figure-controls > output { flex-basis: 100%; }
-  .figure-controls fieldset { display: flex; flex: 1 1 16rem; gap: 0.9rem; }
+  .figure-controls fieldset { display: flex; flex: 1 1 max(16rem, 40%); gap: 0.9rem; }
   .figure-controls legend { width: auto; margin: 0; font-size: inherit; }
   .figure-controls input { accent-color: #00639c; cursor: pointer; }
   .figure-controls input[type="radio"] { margin-right: 0.3rem; }
