@@ -2,6 +2,7 @@ __version__ = "0.2.0"
 
 from . import datasets, palette, simulations
 from .bootstrap import bootstrap_counts
+from .classifier import BalancingClassifier
 from .combiners.ambiguity import ambiguity
 from .combiners.bagging import bagging
 from .combiners.balancing import balancing
@@ -15,6 +16,7 @@ from .simulations import simulate, table1
 from .training import Network
 
 __all__ = [
+    "BalancingClassifier",
     "BalancingRegressor",
     "Network",
     "Pool",

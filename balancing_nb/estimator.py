@@ -27,7 +27,7 @@ from .out_of_bag import out_of_bag_rmse
 
 _all_ = [COMBINERS, FORMAT_VERSION]  # also importable from here
 
-# %% ../nbs/paper/10_estimator.ipynb #8d7d441d
+# %% ../nbs/paper/10_estimator.ipynb #7c62c9f1
 class PredictsAmounts(BalancingModel):
     """The mean and the distribution of a numeric target."""
 
@@ -45,11 +45,11 @@ class PredictsAmounts(BalancingModel):
         future = self._fitted().future
         return future.rmse if future else np.nan
 
-    def _calibrate(self, out_of_bag: Floats) -> None:
-        self.oob_prediction_ = np.full(len(self.ensemble_.used), np.nan)
-        self.oob_prediction_[self.ensemble_.used] = out_of_bag
+    def _calibrate(self, out_of_bag: Floats) -> Floats:
+        self.oob_prediction_ = self.ensemble_.per_row(out_of_bag)
         self.oob_rmse_ = out_of_bag_rmse(self.pool_, out_of_bag)
         self.tails_ = self.uncertainty_.tails(self.ensemble_, self.weights_, out_of_bag)
+        return out_of_bag
 
     def _distributions(self, X: Any) -> Iterator[tuple[Distribution, Floats]]:
         """For a block of rows at a time: the distribution of a new target, and the variance of the mean itself."""

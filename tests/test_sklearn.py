@@ -1,4 +1,4 @@
-"""The estimator among scikit-learn's tools."""
+"""The estimators among scikit-learn's tools."""
 
 import numpy as np
 import pytest
@@ -11,12 +11,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from balancing_nb import BalancingRegressor, Network
+from balancing_nb import BalancingClassifier, BalancingRegressor, Network
 
 EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "A repeated row can be held out while its copy is not."}
 
 
-@parametrize_with_checks([BalancingRegressor(Network(max_epochs=30), 5)], expected_failed_checks=lambda _: EXCUSED)
+MODELS = [BalancingRegressor(Network(max_epochs=30), 5), BalancingClassifier(Network(max_epochs=30), 5)]
+
+
+@parametrize_with_checks(MODELS, expected_failed_checks=lambda _: EXCUSED)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

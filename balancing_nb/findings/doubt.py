@@ -6,14 +6,14 @@
 __all__ = ['LEAST_VALUES', 'ROWS_FOR_A_VALUE', 'PREDICTIONS', 'MOST_RECURRING', 'MOST_COLUMNS', 'PRIOR_ROWS', 'blanked', 'Probe',
            'Recurring', 'find_recurring', 'Doubt', 'matters', 'fit_doubt']
 
-# %% ../../nbs/beyond/06_doubt.ipynb #885c698a
+# %% ../../nbs/beyond/06_doubt.ipynb #dab214c9
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Floats, Ints, blocks, for_each_class
+from ..checks import Bools, Floats, Ints, blocks, for_each_class
 from ..errors import squared_distance
 from .relevance import blended_predictions, shuffled
 from ..growth.ensemble import Ensemble
@@ -77,7 +77,7 @@ def find_recurring(probe: Probe, matrix: Floats, features: Ints) -> Recurring | 
     misses = here - before - for_each_class(share, here[None]) * (after - before)
     return Recurring(int(features[0]), values, float(np.nan_to_num(np.sum(misses**2) / len(misses))))
 
-# %% ../../nbs/beyond/06_doubt.ipynb #1bb5e8ae
+# %% ../../nbs/beyond/06_doubt.ipynb #0943ce7c
 @dataclass(frozen=True)
 class Doubt:
     """What the columns that matter are worth."""
@@ -87,11 +87,16 @@ class Doubt:
     novelty: Floats  # u for an unknown cell: below 1 where training had such cells, and their cost is already known
     recurring: tuple[Recurring, ...] = ()
 
+    def of_unknown(self, cells: Bools) -> Floats:
+        """The further variance of each row from its gaps and new labels alone."""
+        unknown = cells[:, self.columns] * self.novelty
+        variance: Floats = np.vecdot(unknown @ self.products, unknown)
+        return variance
+
     def __call__(self, encoded: Encoded) -> Floats:
         """The further variance of each row."""
-        unknown = encoded.unknown[:, self.columns] * self.novelty
         beyond = 2 * encoded.beyond[:, self.columns].astype(float)
-        variance: Floats = np.vecdot(unknown @ self.products, unknown) + beyond**2 @ self.products.diagonal()
+        variance = self.of_unknown(encoded.unknown) + beyond**2 @ self.products.diagonal()
         return sum((column.variance(encoded.matrix) for column in self.recurring), variance.clip(0))
 
 # %% ../../nbs/beyond/06_doubt.ipynb #c3c3e0e9

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['LEAST_WIDTH', 'DOUBTING_ROWS', 'Recall', 'fit_recall']
 
-# %% ../../nbs/internals/29_recall.ipynb #cdc27147
+# %% ../../nbs/internals/29_recall.ipynb #f75a596f
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Bools, Floats, Ints
+from ..checks import Bools, Floats, Ints, for_each_class
 from ..inputs.copies import Copies, row_hashes
 from ..pool import Pool
 
@@ -37,19 +37,20 @@ class Recall:
         prediction[met] += self.trust * (self.means[places[met]] - prediction[met])
         return prediction, np.where(met, self.width, 1.0)
 
-# %% ../../nbs/internals/29_recall.ipynb #2a3e7190
+# %% ../../nbs/internals/29_recall.ipynb #02cc5578
 DOUBTING_ROWS = 10  # one pair of twins is no rule
 
 
 def fit_recall(copies: Copies, pool: Pool, out_of_bag: Floats) -> Recall | None:
     """Measure the trust, on the training rows that share their inputs with another."""
     keys, key, sizes = np.unique(copies.keys, return_inverse=True, return_counts=True)
-    totals = np.bincount(key, pool.y)
-    rows = (sizes[key] > 1) & ~np.isnan(out_of_bag)
+    totals, sizes = np.zeros((len(keys), *pool.y.shape[1:])), for_each_class(sizes, pool.outputs)
+    np.add.at(totals, key, pool.y)
+    rows = (sizes[key].ravel() > 1) & pool.judged
     twins = (totals[key] - pool.y)[rows] / (sizes[key][rows] - 1)
-    hint, residual = twins - out_of_bag[rows], (pool.y - out_of_bag)[rows]
+    hint, residual = (twins - out_of_bag[rows]).ravel(), (pool.y - out_of_bag)[rows].ravel()
     if not hint.any() or not residual.any():
         return None
-    trust = float(np.clip(hint @ residual / (hint @ hint), 0, 1)) * len(hint) / (len(hint) + DOUBTING_ROWS)
+    trust = float(np.clip(hint @ residual / (hint @ hint), 0, 1)) * len(twins) / (len(twins) + DOUBTING_ROWS)
     width = np.linalg.norm(residual - trust * hint) / np.linalg.norm(residual)
     return Recall(copies.features, keys, totals / sizes, trust, max(float(width), LEAST_WIDTH))

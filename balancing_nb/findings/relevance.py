@@ -33,7 +33,7 @@ def shuffled(inputs: Inputs, column: int, sources: Ints, order: Ints) -> Inputs:
         table[:, column] = table[order, column]
     return Inputs(table, matrix)
 
-# %% ../../nbs/beyond/08_relevance.ipynb #d6ee9643
+# %% ../../nbs/beyond/08_relevance.ipynb #af51f49b
 def stacked(copies: list[Inputs]) -> Inputs:
     """The rows of all `copies`, one below the other."""
     matrix, tables = np.vstack([copy.matrix for copy in copies]), [copy.table for copy in copies]
@@ -45,17 +45,17 @@ def stacked(copies: list[Inputs]) -> Inputs:
 
 def blended_predictions(members: Members, shares: Floats, copies: list[Inputs]) -> Floats:
     """The prediction for each copy of the rows. A batch runs only on the rows in which it has a share."""
-    predictions = np.zeros((len(copies), shares.shape[1]))
+    predictions = np.zeros((len(copies), shares.shape[1], *members.shape))
     for numbers, batch in members.batches:
         used = shares[numbers] > 1e-9
         wanted, rows = used.any(axis=1), used.any(axis=0)
         if wanted.any():
             outputs = batch.predict(stacked([copy.take(rows) for copy in copies]), wanted)
-            outputs = outputs.reshape(wanted.sum(), len(copies), -1)
-            predictions[:, rows] += np.einsum("mcr,mr->cr", outputs, shares[numbers[wanted]][:, rows])
+            outputs = outputs.reshape(wanted.sum(), len(copies), -1, *members.shape)
+            predictions[:, rows] += np.einsum("mcr...,mr->cr...", outputs, shares[numbers[wanted]][:, rows])
     return predictions
 
-# %% ../../nbs/beyond/08_relevance.ipynb #7aee8fc0
+# %% ../../nbs/beyond/08_relevance.ipynb #50acdd88
 def shuffling_rises(
     members: Members,
     shares: Floats,
@@ -70,7 +70,7 @@ def shuffling_rises(
     before = squared_distance(blended_predictions(members, shares, [inputs]), y)
     seen = np.unique(sources) if inputs.table is None else np.arange(n_columns)  # only a pipeline sees the others
     rises, columns = np.zeros((n_columns, len(y))), np.repeat(seen, n_repeats)
-    for block in blocks(len(columns), len(y) * max(inputs.matrix.shape[1], len(shares))):
+    for block in blocks(len(columns), len(y) * max(inputs.matrix.shape[1], len(shares) * y[0].size)):
         copies = [shuffled(inputs, column, sources, rng.permutation(len(y))) for column in columns[block].tolist()]
         np.add.at(rises, columns[block], squared_distance(blended_predictions(members, shares, copies), y) - before)
     return rises / n_repeats

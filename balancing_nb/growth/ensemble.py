@@ -38,7 +38,7 @@ def weighted_mean(weights: Floats, outputs: Floats) -> Floats:
         mean = np.tensordot(weights, np.where(finite, outputs, 0), 1) / np.tensordot(weights, finite, 1)
     return mean
 
-# %% ../../nbs/internals/25_ensemble.ipynb #9b96dedf
+# %% ../../nbs/internals/25_ensemble.ipynb #39da7f50
 class Block(NamedTuple):
     """Some rows of a new table, and the outputs of some members on them."""
 
@@ -73,12 +73,12 @@ class Ensemble:
         return kind_shares(self.pool)
 
     def table(self, X: Any) -> Table:
-        return self.encoder.align(X, "BalancingRegressor")
+        return self.encoder.align(X, "BalancingClassifier" if self.target.shape else "BalancingRegressor")
 
     def run(self, X: Any, members: Ints) -> Iterator[Block]:
         """The outputs of `members`, a block of rows at a time so that memory stays bounded."""
         table = self.table(X)
-        for rows in blocks(len(table), len(members) + len(self.encoder.sources_)):
+        for rows in blocks(len(table), len(members) * self.pool.y[0].size + len(self.encoder.sources_)):
             yield self.run_block(take(table, rows), members)
 
     def run_block(self, table: Table, members: Ints) -> Block:
@@ -94,7 +94,8 @@ class Ensemble:
 
     def outputs(self, X: Any, members: Ints) -> Floats:
         table = self.table(X)
-        check_size(f"The outputs of {len(members):,} members on {len(table):,} rows", 16.0 * len(members) * len(table))
+        n_outputs = len(members) * len(table) * self.pool.y[0].size
+        check_size(f"The outputs of {len(members):,} members on {len(table):,} rows", 16.0 * n_outputs)
         return np.hstack([block.outputs for block in self.run(table, members)])
 
     def panels(self, weights: Floats, rows: Ints) -> Floats:
@@ -102,6 +103,12 @@ class Ensemble:
         shares = np.zeros((len(self.members.kinds), len(rows)))
         shares[self.members.working] = row_weights(self.pool, weights, rows)
         return shares
+
+    def per_row(self, values: Floats) -> Floats:
+        """`values` of the pool's rows, with NaN filled in for the given rows that were not used."""
+        result = np.full((len(self.used), *values.shape[1:]), np.nan)
+        result[self.used] = values
+        return result
 
     def per_member(self, values: Floats, failed: float) -> Floats:
         """`values` of the pool's members, with `failed` filled in for the others."""

@@ -26,7 +26,7 @@ from ..inputs.frames import check_usable
 from ..learners.batches import Members, Numbered
 from ..pool import Pool
 
-# %% ../../nbs/internals/26_rounds.ipynb #e1eae6ce
+# %% ../../nbs/internals/26_rounds.ipynb #fa4cd072
 def diverged(outputs: Floats, y: Floats) -> Any:
     """Which members predict NaN, or values a million times further out than any target."""
     limit = 1e6 * (np.ptp(y) or np.abs(y).max() + 1)
@@ -35,7 +35,10 @@ def diverged(outputs: Floats, y: Floats) -> Any:
 
 def gather(outcomes: list[Outcome], plan: Plan, first: int, y: Floats) -> tuple[Members, Floats]:
     """The members of one round, numbered from `first`, and their outputs on the training rows."""
-    members, outputs = Members([kind.name for kind in plan.kinds], [], {}), np.empty((len(plan.kinds), *y.shape))
+    members, outputs = (
+        Members([kind.name for kind in plan.kinds], [], {}, y.shape[1:]),
+        np.empty((len(plan.kinds), *y.shape)),
+    )
     for outcome in sorted(outcomes, key=lambda outcome: outcome.numbers[0]):
         outputs[outcome.numbers - first] = outcome.outputs
         failed = outcome.numbers[diverged(outputs[outcome.numbers - first], y)]

@@ -5,19 +5,20 @@
 # %% auto #0
 __all__ = ['MIN_ROWS', 'Inputs', 'input_attributes', 'Dataset', 'usable_rows', 'prepare']
 
-# %% ../../nbs/internals/11_dataset.ipynb #fa772a7d
+# %% ../../nbs/internals/11_dataset.ipynb #4991cb69
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Bools, Floats, Ints, checked_weights, group_numbers, warn
+from ..bootstrap import fold_counts
+from ..checks import Bools, Floats, Ints, Seed, checked_weights, group_numbers, warn
 from .copies import Copies, row_hashes
 from .encoder import TableEncoder
 from .extremes import Reach, extreme_rows, fit_reach, total_rows
 from .frames import Table, as_table, take
-from .target import NumericTarget, Target, checked_target
+from .target import NumericTarget, Target
 
 # %% ../../nbs/internals/11_dataset.ipynb #e45aba36
 class Inputs(NamedTuple):
@@ -34,7 +35,7 @@ def input_attributes(encoder: TableEncoder) -> dict[str, Any]:
     """The attributes in which a scikit-learn estimator describes its input. Other libraries may assign to them."""
     return {name: getattr(encoder, name) for name in ("n_features_in_", "feature_names_in_") if hasattr(encoder, name)}
 
-# %% ../../nbs/internals/11_dataset.ipynb #5bc5f599
+# %% ../../nbs/internals/11_dataset.ipynb #6dc1b75a
 @dataclass(frozen=True)
 class Dataset:
     """The rows that a pool is trained on."""
@@ -53,16 +54,22 @@ class Dataset:
     unknown: Bools  # (rows, columns): the gaps and the labels that are too rare to learn
     days: Floats  # (rows, the encoder's date columns)
 
-# %% ../../nbs/internals/11_dataset.ipynb #f57bb704
+    def folds(self, n_members: int, n_folds: int, random_state: Seed) -> Ints:
+        """Counts from folds that keep groups and copies together, and spread each class evenly."""
+        return fold_counts(n_members, len(self.y), n_folds, self.groups, random_state, self.target.strata(self.y))
+
+# %% ../../nbs/internals/11_dataset.ipynb #2873f667
 MIN_ROWS = 5  # one for each fold of the default pool
 
 
-def usable_rows(table: Table, y: Floats, weights: Floats) -> tuple[Bools, Ints]:
-    """A mask of the rows to train on, and the numbers of those that were set aside as extreme."""
+def usable_rows(table: Table, y: Floats, weights: Floats, amounts: bool) -> tuple[Bools, Ints]:
+    """A mask of the rows to train on, and the numbers of those that were set aside as extreme `amounts`."""
     used = weights > 0
     if used.sum() < MIN_ROWS:
         raise ValueError(f"At least {MIN_ROWS} rows with weight are needed, but X has {used.sum()} sample(s).")
-    extremes = np.flatnonzero(used)[extreme_rows(table if used.all() else take(table, used), y[used])]
+    extremes = np.flatnonzero(used)[
+        extreme_rows(table if used.all() else take(table, used), y[used]) if amounts else []
+    ]
     used[extremes] = False
     if len(extremes):
         rows = ", ".join(f"{row} ({y[row]:.6g})" for row in extremes)
@@ -72,22 +79,28 @@ def usable_rows(table: Table, y: Floats, weights: Floats) -> tuple[Bools, Ints]:
         )
     return used, extremes
 
-# %% ../../nbs/internals/11_dataset.ipynb #1a5cb81c
+# %% ../../nbs/internals/11_dataset.ipynb #671379c6
 def prepare(
-    X: Any, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None, encoder: TableEncoder | None = None
+    X: Any,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    groups: ArrayLike | None,
+    encoder: TableEncoder | None = None,
+    target_type: type[Target] = NumericTarget,
 ) -> Dataset:
     """Check and encode what `fit` was given. A warm start brings the `encoder` of its first fit."""
     whole = as_table(X) if encoder is None else encoder.align(X, "The model")
-    y, weights = checked_target(y, len(whole)), checked_weights(sample_weight, len(whole))
+    y, weights = target_type.checked(y, len(whole)), checked_weights(sample_weight, len(whole))
     weights = weights / weights.max()
-    used, extremes = usable_rows(whole, y, weights)
+    used, extremes = usable_rows(whole, y, weights, amounts=target_type is NumericTarget)
+    target = target_type.of(y[used])
     table = whole if used.all() else take(whole, used)
     encoder = encoder or TableEncoder().set_output(transform="default").fit(table)
     given = None if groups is None else group_numbers(group_numbers(groups, len(whole))[used], len(table))
     encoded, reach = encoder.encode(table), None
     if len(extremes) and not len(total_rows(y[weights > 0])):
         reach = fit_reach(encoded.matrix, y[used], encoder.encode(take(whole, extremes)), y[extremes], encoder.sources_)
-    y, weights = y[used], weights[used] / weights[used].mean()
+    y, weights = target.read(y[used]), weights[used] / weights[used].mean()
     copies = Copies.find(encoded.matrix, y, encoder.sources_, encoder.identifiers_)
     return Dataset(
         inputs=Inputs(table, encoded.matrix),
@@ -97,7 +110,7 @@ def prepare(
         used=used,
         hashes=row_hashes(encoded.matrix, y),
         encoder=encoder,
-        target=NumericTarget.of(y),
+        target=target,
         reach=reach,
         copies=copies,
         given_groups=given,

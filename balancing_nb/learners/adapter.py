@@ -4,20 +4,25 @@
 
 # %% auto #0
 __all__ = ['PATIENCE_NAMES', 'BY_POSITION', 'ON_RAW_VALUES', 'GENERAL', 'weight_keyword', 'repeated_rows', 'stops_early',
-           'validation_keywords', 'fit_copy', 'misplaced_settings', 'Adapter', 'BuiltIn', 'named_kinds']
+           'validation_keywords', 'fit_copy', 'misplaced_settings', 'renumbered', 'Adapter', 'BuiltIn', 'as_learner',
+           'named_kinds']
 
-# %% ../../nbs/beyond/11_members.ipynb #dcd5618c
+# %% ../../nbs/beyond/11_members.ipynb #986e5f8e
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from ..checks import Floats, Ints
 from ..inputs.encoder import TableEncoder
 from ..inputs.frames import take
+from ..inputs.target import Classes, Target
+from .classes import Classifying
 from .fitted import Fitted, library_versions, private_copy
 from .networks import NetworkLearner
 from .protocol import Kind, Learner, Lesson
@@ -99,12 +104,23 @@ def misplaced_settings(model: Any, encoder: TableEncoder) -> list[str]:
 
 GENERAL = {"auto", "from_dtype", "pairwise", "no_interactions"}  # values that name no column
 
-# %% ../../nbs/beyond/11_members.ipynb #ee816a30
+# %% ../../nbs/beyond/11_members.ipynb #ef3781ad
+def renumbered(model: Any, labels: list[Any]) -> Any:
+    """A member learns class numbers, so weights that were given by label are given again by number."""
+    settings = model.get_params().items()
+    by_label = {path: value for path, value in settings if "class_weight" in path and isinstance(value, dict)}
+    by_number = {
+        path: {i: weights.get(label, 1.0) for i, label in enumerate(labels)} for path, weights in by_label.items()
+    }
+    return clone(model).set_params(**by_number) if by_number else model
+
+
 @dataclass
 class Adapter(Learner):
     """Trains copies of any scikit-learn model."""
 
     model: Any
+    labels: Sequence[Any] = ()  # of the classes, if there are any
     own_units = foreign = True
 
     def __post_init__(self) -> None:
@@ -118,7 +134,8 @@ class Adapter(Learner):
             )
 
     def train(self, lesson: Lesson, rng: np.random.Generator) -> Fitted:
-        return Fitted(fit_copy(self.model, lesson, rng), library_versions(packages_of(self.model)))
+        model = renumbered(self.model, [self.labels[number] for number in lesson.classes])
+        return Fitted(fit_copy(model, lesson, rng), library_versions(packages_of(self.model)))
 
 
 class BuiltIn(Adapter):
@@ -126,11 +143,16 @@ class BuiltIn(Adapter):
 
     own_units = foreign = False
 
-# %% ../../nbs/beyond/11_members.ipynb #db66297a
-def named_kinds(members: Any) -> list[Kind]:
+# %% ../../nbs/beyond/11_members.ipynb #965bbf4c
+def as_learner(model: Any, target: Target | None) -> Learner:
+    if isinstance(model, Network):
+        return NetworkLearner(model)
+    return Classifying(Adapter(model, target.labels.tolist())) if isinstance(target, Classes) else Adapter(model)
+
+
+def named_kinds(members: Any, target: Target | None = None) -> list[Kind]:
     """One kind for each of the user's models, named after its class and numbered if that name repeats."""
     models = list(members) if isinstance(members, list | tuple) else [members]
     names = [type(model).__name__ for model in models]
     names = [name if names.count(name) == 1 else f"{name} {names[: i + 1].count(name)}" for i, name in enumerate(names)]
-    learners = [NetworkLearner(model) if isinstance(model, Network) else Adapter(model) for model in models]
-    return list(map(Kind, names, learners))
+    return [Kind(name, as_learner(model, target)) for name, model in zip(names, models, strict=True)]

@@ -64,7 +64,7 @@ class Paths(NamedTuple):
             node, row_start, walking = node[going_on], row_start[going_on], walking[going_on]
         return ends.reshape(len(roots), len(X))
 
-# %% ../../nbs/internals/16_forests.ipynb #b64ac8e7
+# %% ../../nbs/internals/16_forests.ipynb #4497ece2
 ROWS_AT_ONCE, PAIRS_AT_ONCE = 1024, 32_768  # few enough to stay in the processor's cache
 
 
@@ -81,7 +81,7 @@ class Forest:
     n_trees: int
     features: Ints  # for each node; -1 for a leaf
     thresholds: Floats  # for each question
-    values: Floats  # for each leaf
+    values: Floats  # for each leaf, with a last axis if there are several outputs
     constant: float
     curves: Floats  # (1, trees): the validation error as trees were added, if it was measured
 
@@ -108,11 +108,11 @@ class Forest:
 
     def predict(self, X: Floats, members: Any = slice(None)) -> Floats:
         X = np.ascontiguousarray(X, dtype=np.float32)
-        outputs: Floats = np.full(len(X), self.constant)
+        outputs: Floats = np.full((len(X), *self.values.shape[1:]), self.constant)
         for rows in blocks(len(X), 1, ROWS_AT_ONCE):
             for trees in blocks(self.n_trees, len(X[rows]), PAIRS_AT_ONCE):
                 leaves = self.paths.leaves(X[rows], np.arange(self.n_trees)[trees])
-                outputs[rows] += self.node_values.take(leaves).sum(axis=0, dtype=float)
+                outputs[rows] += self.node_values.take(leaves, axis=0).sum(axis=0, dtype=float)
         return outputs[None]
 
     def __getstate__(self) -> dict[str, Any]:

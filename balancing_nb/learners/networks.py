@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = ['BATCH_BUDGET', 'MOST_IN_A_BATCH', 'NetworkLearner']
 
-# %% ../../nbs/internals/14_networks.ipynb #28a77fd6
+# %% ../../nbs/internals/14_networks.ipynb #2c246282
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..inputs.encoder import TableEncoder
-from .protocol import Learner, Lesson
-from ..training import EPOCH_ROWS, Network, Networks, check_network, train_networks
+from .classes import Softmax
+from .protocol import Learner, Lesson, Trained
+from ..network import softmax_loss, squared_loss
+from ..training import EPOCH_ROWS, Network, check_network, train_networks
 
-# %% ../../nbs/internals/14_networks.ipynb #e1bf4d1e
+# %% ../../nbs/internals/14_networks.ipynb #55b5f303
 BATCH_BUDGET = 200_000_000  # about a second's work, so that a large pool still has tasks to share out
 MOST_IN_A_BATCH = 300
 
@@ -33,6 +35,10 @@ class NetworkLearner(Learner):
     def check(self, n_members: int, encoder: TableEncoder) -> None:
         check_network(self.network, n_members, len(encoder.sources_))
 
-    def train(self, lesson: Lesson, rng: np.random.Generator) -> Networks:
-        X, y, counts, held_out, sample_weight = lesson
-        return train_networks(self.network, X, y, counts, sample_weight, rng, held_out=held_out)
+    def train(self, lesson: Lesson, rng: np.random.Generator) -> Trained:
+        """With classes, the networks train on log loss and end in a softmax."""
+        rows, has_classes = (lesson.X, lesson.y, lesson.counts, lesson.sample_weight), lesson.y.ndim > 1
+        networks = train_networks(
+            self.network, *rows, rng, softmax_loss if has_classes else squared_loss, lesson.held_out
+        )
+        return Softmax(networks, np.ones(lesson.y.shape[1], dtype=bool)) if has_classes else networks

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Lesson', 'Trained', 'Learner', 'Kind', 'Step']
 
-# %% ../../nbs/internals/13_learners.ipynb #8549bfb1
+# %% ../../nbs/internals/13_learners.ipynb #d69d92ed
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from ..checks import Bools, Floats, Ints
 from ..inputs.encoder import TableEncoder
 
-# %% ../../nbs/internals/13_learners.ipynb #552ff7f5
+# %% ../../nbs/internals/13_learners.ipynb #c518ece4
 class Lesson(NamedTuple):
     """The rows for one batch of members."""
 
@@ -23,6 +24,8 @@ class Lesson(NamedTuple):
     counts: Ints  # (members, rows)
     held_out: Bools  # (members, rows)
     sample_weight: Floats
+    encoder: TableEncoder | None = None  # which made `X`, for a learner that asks where a feature came from
+    classes: Sequence[int] = ()  # if `y` numbers only some of the pool's classes: which ones
 
     @property
     def fit_weights(self) -> Floats:
@@ -35,13 +38,14 @@ class Trained(Protocol):
     """Members that were trained together."""
 
     def predict(self, X: Any, members: Any = ...) -> Floats:
-        """The outputs of `members`, a slice or a mask, shaped (members, rows)."""
+        """The outputs of `members`, a slice or a mask, shaped (members, rows), with a last axis for any classes."""
 
-# %% ../../nbs/internals/13_learners.ipynb #3fb8f8dd
+# %% ../../nbs/internals/13_learners.ipynb #1025b5a3
 class Learner(ABC):
     """How to train one kind of member."""
 
     reads_table = False  # it gets the table as given, and not the encoded matrix
+    reads_codes = False  # it gets the codes of labels as they are, and not their mean targets
     own_units = False  # it gets the target as given, and not encoded
     foreign = False  # it runs other people's code, which may crash
     cheap = False  # a hundred of it cost little more than one

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LARGE', 'N_FOLDS', 'ALLOWANCE', 'SPARE_SECONDS', 'ramp_network', 'boosted_trees', 'extra_trees', 'Recipe', 'Size',
-           'small_ladders', 'large_ladders', 'recipe']
+           'small_ladders', 'large_ladders', 'recipe_of', 'recipe']
 
 # %% ../../nbs/beyond/16_recipe.ipynb #5810caa6
 from collections import Counter
@@ -174,8 +174,16 @@ def large_ladders(size: Size) -> dict[str, list[Step]]:
         ],
     }
 
-# %% ../../nbs/beyond/16_recipe.ipynb #0ebd19cf
+# %% ../../nbs/beyond/16_recipe.ipynb #46cf7cab
 ALLOWANCE, SPARE_SECONDS = 1.3, 0.6  # the default may take this many times one step of every family, and a little more
+
+
+def recipe_of(ladders: dict[str, list[Step]], quickest: list[str], allowance: float) -> Recipe:
+    """The recipe that starts with the `quickest` families and the linear one."""
+    first_round = [ladders[family][0] for family in [*quickest, "linear"]]
+    main = [next(step for step in ladder if "quick" not in step.kind.name) for ladder in ladders.values()]
+    seconds = allowance * sum(step.seconds for step in main) + SPARE_SECONDS
+    return Recipe(ladders, first_round, [step.kind for step in main], seconds)
 
 
 def recipe(n_rows: int, n_features: int, n_groups: int | None = None) -> Recipe:
@@ -186,7 +194,4 @@ def recipe(n_rows: int, n_features: int, n_groups: int | None = None) -> Recipe:
         "linear": [size.step("linear", Ridge(), (0.002, 0.001), 0)],
     }
     quickest = ["neighbours", "networks", "boosted trees"] if large else ["boosted trees", "kernels", "extra trees"]
-    first_round = [ladders[family][0] for family in [*quickest, "linear"]]
-    main = [next(step for step in ladder if "quick" not in step.kind.name) for ladder in ladders.values()]
-    allowance = ALLOWANCE * sum(step.seconds for step in main) + SPARE_SECONDS
-    return Recipe(ladders, first_round, [step.kind for step in main], allowance)
+    return recipe_of(ladders, quickest, ALLOWANCE)

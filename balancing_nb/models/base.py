@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ModelState', 'ModelFindings', 'PoolForInputs', 'ModelWeights', 'BalancingModel']
 
-# %% ../../nbs/internals/33_base.ipynb #5f129981
+# %% ../../nbs/internals/33_base.ipynb #b6934608
 import copy
 from typing import Any, Self
 
@@ -27,16 +27,17 @@ from ..growth.rounds import Rounds
 from ..growth.schedule import Stopwatch, is_steered, last_pool
 from ..growth.threads import one_thread
 from ..inputs.dataset import Dataset, input_attributes, prepare
-from ..inputs.target import checked_target
+from ..inputs.target import NumericTarget, Target
 from ..migrations.model import FORMAT_VERSION, upgraded
 from .settings import as_combiner, check_settings
 from ..out_of_bag import out_of_bag_prediction
 from ..pool import Combiner, Pool, combine
 
-# %% ../../nbs/internals/33_base.ipynb #17088108
+# %% ../../nbs/internals/33_base.ipynb #58e1b728
 class ModelState(BaseEstimator):  # type: ignore[misc]
     """The settings and the fitted state."""
 
+    _target_type: type[Target] = NumericTarget
     ensemble_: Ensemble
     pool_: Pool
     weights_: Floats
@@ -77,12 +78,12 @@ class ModelState(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-# %% ../../nbs/internals/33_base.ipynb #dc18505b
+# %% ../../nbs/internals/33_base.ipynb #818b7f52
 class ModelFindings(ModelState):
     """What any fitted model can tell."""
 
     def predict_members(self, X: Any) -> Floats:
-        """Every member's predictions, shaped (members, rows). A member that failed gives NaN."""
+        """Every member's outputs, shaped (members, rows) or (members, rows, classes). One that failed gives NaN."""
         return self._fitted().outputs(X, np.arange(len(self.weights_)))
 
     def summary(self) -> pd.DataFrame:
@@ -95,7 +96,7 @@ class ModelFindings(ModelState):
         return self._fitted().encoder.report()
 
     def relevance(self, X: Any, y: ArrayLike, n_repeats: int = 3, max_rows: int = 2000) -> pd.DataFrame:
-        """How much the mean squared error rises when each column is shuffled.
+        """How much the mean squared error, or for classes the Brier score, rises when each column is shuffled.
 
         A training row is predicted only by members that held it out, so no test set is needed. New rows work too.
 
@@ -118,9 +119,8 @@ class ModelFindings(ModelState):
                 f"n_repeats must be a whole number from 1 and max_rows from 2. Got {n_repeats!r} and {max_rows!r}."
             )
         table = self._fitted().table(X)
-        return column_relevance(
-            self.ensemble_, self.weights_, table, checked_target(y, len(table)), n_repeats, max_rows
-        )
+        targets = self.ensemble_.target.read(self._target_type.checked(y, len(table)))
+        return column_relevance(self.ensemble_, self.weights_, table, targets, n_repeats, max_rows)
 
 # %% ../../nbs/internals/33_base.ipynb #426cc26b
 class PoolForInputs(Pool):
@@ -132,7 +132,7 @@ class PoolForInputs(Pool):
     def checked_outputs(self, outputs: ArrayLike) -> tuple[Floats, Floats | None]:
         return super().checked_outputs(outputs)[0], vars(self)["input_weights"]
 
-# %% ../../nbs/internals/33_base.ipynb #98a0fd7e
+# %% ../../nbs/internals/33_base.ipynb #91385319
 class ModelWeights(ModelFindings):
     """Choosing the weights, and predicting with them."""
 
@@ -146,17 +146,19 @@ class ModelWeights(ModelFindings):
         self.pool_, self.weights_ = pool, ensemble.per_member(weights, 0.0)
         self.errors_ = ensemble.per_member(pool.errors, np.inf)
         self.ambiguities_ = ensemble.per_member(ambiguities(weights, outputs, input_weights), np.nan)
-        out_of_bag = ensemble.target.possible(out_of_bag_prediction(pool, combiner))
+        out_of_bag = self._calibrate(ensemble.target.possible(out_of_bag_prediction(pool, combiner)))
         self.recall_ = fit_recall(ensemble.copies, pool, out_of_bag) if ensemble.copies else None
-        self._calibrate(out_of_bag)
 
-    def _calibrate(self, out_of_bag: Floats) -> None:
-        """Set the attributes that come from the combiner's predictions for the pool's rows."""
+    def _calibrate(self, out_of_bag: Floats) -> Floats:
+        """Set the attributes that come from the combiner's predictions for the pool's rows. Returns them calibrated."""
         raise NotImplementedError
+
+    def _average(self, block: Block) -> Floats:
+        return weighted_mean(self.weights_[self.weights_ > 0], block.outputs)
 
     def _mean(self, block: Block) -> tuple[Floats, Floats]:
         """The prediction from the outputs of the members with weight, and the relative width of its interval."""
-        mean = weighted_mean(self.weights_[self.weights_ > 0], block.outputs)
+        mean = self._average(block)
         width: Floats = np.ones(len(mean))
         if self.recall_:
             mean, width = self.recall_(block.encoded.matrix, mean)
@@ -166,7 +168,7 @@ class ModelWeights(ModelFindings):
         blocks = self._fitted().run(X, np.flatnonzero(self.weights_))
         return np.concatenate([self._mean(block)[0] for block in blocks])
 
-# %% ../../nbs/internals/33_base.ipynb #e9b5ee59
+# %% ../../nbs/internals/33_base.ipynb #17065ea6
 class BalancingModel(ModelWeights):
     """Train a pool on resampled rows, and weight its members by their out-of-bag errors and disagreement."""
 
@@ -193,7 +195,7 @@ class BalancingModel(ModelWeights):
         stopwatch, given = None if self.time_limit is None else Stopwatch(self.time_limit), self.random_state
         random_state = given if is_whole(given, 0) else int(as_generator(given).integers(2**32))
         with one_thread():
-            data = prepare(X, y, sample_weight, groups, earlier and earlier.encoder)
+            data = prepare(X, y, sample_weight, groups, earlier and earlier.encoder, self._target_type)
             seed = earlier.seed if earlier else int(as_generator(random_state).integers(2**63))
             model.ensemble_ = last_pool(self, Rounds(data, seed, self.n_jobs, self.verbose), earlier, stopwatch)
             with parallel_config("sequential"):  # members are run here, and their own joblib calls must not go out

@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['COMBINERS', 'as_combiner', 'is_member', 'is_one_of', 'check_settings']
 
-# %% ../../nbs/internals/32_settings.ipynb #b361431d
+# %% ../../nbs/internals/32_settings.ipynb #7aab90a3
 import copy
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
 
 from ..checks import check_parameters, is_whole
 from ..combiners.ambiguity import ambiguity
@@ -19,6 +18,7 @@ from ..combiners.bagging import bagging
 from ..combiners.balancing import balancing
 from ..combiners.bumping import bumping
 from ..combiners.smoothed import smoothed
+from ..learners.fitted import classifies
 from ..pool import Combiner
 from ..training import Network
 
@@ -32,20 +32,23 @@ def as_combiner(combiner: str | Combiner) -> Combiner:
         return COMBINERS[combiner]
     return lambda pool, outputs: combiner(copy.deepcopy(pool), outputs.copy())
 
-# %% ../../nbs/internals/32_settings.ipynb #7111da2a
-def is_member(model: Any) -> bool:
+# %% ../../nbs/internals/32_settings.ipynb #2b881bbb
+def is_member(model: Any, for_classes: bool) -> bool:
     is_model = not isinstance(model, type) and all(hasattr(model, name) for name in ("fit", "predict", "get_params"))
-    return isinstance(model, Network) or (is_model and not (isinstance(model, BaseEstimator) and is_classifier(model)))
+    return isinstance(model, Network) or (is_model and classifies(model) == for_classes)
 
 # %% ../../nbs/internals/32_settings.ipynb #6e771d73
 def is_one_of(value: Any, *names: str) -> bool:
     return isinstance(value, str) and value in names
 
-# %% ../../nbs/internals/32_settings.ipynb #f1e49cfb
+# %% ../../nbs/internals/32_settings.ipynb #401c9ba4
 def check_settings(model: Any) -> None:
     """Name the first parameter that is not valid, and what it may be."""
     members = model.members if isinstance(model.members, list | tuple) else [model.members]
-    has_members = is_one_of(model.members, "auto") or (len(members) > 0 and all(map(is_member, members)))
+    for_classes = classifies(model)
+    has_members = is_one_of(model.members, "auto") or (
+        len(members) > 0 and all(is_member(each, for_classes) for each in members)
+    )
     has_size = is_one_of(model.n_estimators, "auto") or is_whole(model.n_estimators)
     has_combiner = callable(model.combiner) or is_one_of(model.combiner, *COMBINERS)
     has_splitter = not isinstance(model.resampling, type) and hasattr(model.resampling, "get_n_splits")
@@ -57,7 +60,10 @@ def check_settings(model: Any) -> None:
     )
     check_parameters(
         model,
-        members=(has_members, "'auto', a Network, a scikit-learn regressor, or a list of these"),
+        members=(
+            has_members,
+            f"'auto', a Network, a scikit-learn {'classifier' if for_classes else 'regressor'}, or a list of these",
+        ),
         n_estimators=(has_size, "'auto' or a whole number from 1"),
         combiner=(has_combiner, f"one of {list(COMBINERS)}, or a function"),
         resampling=(has_resampling, "'auto', 'bootstrap' or a scikit-learn splitter"),
