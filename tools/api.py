@@ -143,10 +143,16 @@ def api_markdown(entries: list[Entry]) -> str:
     )
 
 
-def search_index(entries: list[Entry]) -> list[dict[str, str]]:
+def search_index(entries: list[Entry]) -> list[dict[str, Any]]:
     """The entries as plain text, in the form of Quarto's index, for assets/search.js."""
     markup = re.compile(r"(?s)```.*?```|\{\.api-\w+\}|(?<=\])\(\S+\)|[`*\[\]]|\n:")
     return [
-        {"href": f"reference/api.html#{name}", "title": "API reference", "section": name, "text": markup.sub("", text)}
+        {
+            "href": f"reference/api.html#{name}",
+            "title": "API reference",
+            "section": name,
+            "text": markup.sub("", text),
+            "defines": re.findall(r"(?m)^`(\w+)` \[", text),
+        }
         for name, text in entries
     ]

@@ -26,7 +26,8 @@ from tools.notebooks import NBS, bare_source, directives, module_of, notebook_pa
 PLOTLY = "application/vnd.plotly.v1+json"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 API_PAGE = Path("reference/api.ipynb")
-API_OPTIONS = {"body-classes": "api", "from": "markdown-smart"}  # quotes in docstrings stay straight
+# Quotes in docstrings stay straight.
+API_OPTIONS = {"body-classes": "api", "from": "markdown-smart+lists_without_preceding_blankline"}
 STAGE = NBS.parent / "_proc"
 MOST_IMPORTS_SHOWN = 2
 NBDEV_DIRECTIVES = {"default_exp", "export", "exporti", "exports", "slow"}

@@ -36,6 +36,14 @@ def test_keys_open_each_section_of_the_sidebar(browser, origin):
             expect(section.locator("ul.show a").first).to_be_visible()
 
 
+def test_keys_open_an_answer(browser, origin):
+    with visit(browser, origin, "paper/01_bootstrap.html") as (page, _):
+        code = page.locator(".callout pre").first
+        expect(code).to_be_hidden()
+        page.get_by_role("button", name="Answer").first.press("Enter")
+        expect(code).to_be_visible()
+
+
 def test_first_key_skips_the_sidebar(browser, origin):
     with visit(browser, origin, "guides/04_saving.html") as (page, _):
         for key in "Tab", "Enter", "Tab":

@@ -18,6 +18,7 @@ from tools.browser import PHONE, visit
         ("predict_interval", r"#BalancingRegressor\.predict_interval$"),
         ("fit", r"#BalancingRegressor\.fit$"),
         ("score()", r"#BalancingRegressor\.score$"),
+        ("oob_rmse_", r"#BalancingRegressor$"),
         ("load_boston", r"#datasets\.load_boston$"),
         ("early stopping", r"paper/\d+_stopping"),
     ],
