@@ -9,13 +9,13 @@ from tools.browser import DESKTOP
 from tools.labs import is_lab
 from tools.notebooks import NBS, bare_source, directives, read, visible_cells
 
-# A line may wrap only inside a callout, which is narrower than the page.
+# Only a line that is longer than ruff allows may wrap.
 BROKEN_LINES = """lines => lines.filter(line => {
     const pre = line.closest("pre"), range = document.createRange();
     range.selectNodeContents(line);
     const { right, height } = range.getBoundingClientRect();
     const wraps = height > 2 * parseFloat(getComputedStyle(line).fontSize) && line.textContent.length <= 120;
-    return right > pre.parentElement.getBoundingClientRect().right || (wraps && !line.closest(".callout"));
+    return right > pre.parentElement.getBoundingClientRect().right || wraps;
 }).map(line => line.textContent)"""
 
 

@@ -11,6 +11,19 @@ from tools.notebooks import NBS, directives, read, visible_cells
 
 SIZES = "all => all.map(image => ({ source: image.src, dots: image.naturalWidth, pixels: image.width }))"
 
+CLIPPED = """images => images.filter(image => {
+    const own = image.getBoundingClientRect();
+    for (let box = image.parentElement; box; box = box.parentElement) {
+        const { left, right } = box.getBoundingClientRect();
+        const clips = box === document.body || getComputedStyle(box).overflowX !== "visible";
+        if (clips && (own.left < left - 1 || own.right > right + 1)) return true;
+    }
+}).map(image => image.src)"""
+
+
+def test_figures_are_whole_on_a_phone(opened):
+    assert opened.at(PHONE).eval_on_selector_all("main .cell img", CLIPPED) == []
+
 
 def test_each_figure_has_a_caption(opened):
     source = Path(opened.path).with_suffix(".ipynb")
