@@ -3,6 +3,7 @@ import "./search.js";
 
 const SITE = new URL("..", import.meta.url).href;
 const LONGEST_VALUE = 24; // characters; a table cell with more holds a sentence
+const SEAMS = /(?<=\w[_.])(?=[a-z])|(?<=\w{7}[a-z])(?=[A-Z])/; // where a long name may break
 const all = (selector) => [...document.querySelectorAll(selector)];
 
 function create(tag, properties, ...children) {
@@ -51,10 +52,10 @@ function announceScrolling(box) {
   watchOverflow(box, box.previousElementSibling);
 }
 
-function allowBreaksAfterUnderscores(cell) {
+function allowBreaksInNames(cell) {
   for (const text of [cell, ...cell.querySelectorAll("code")].flatMap((parent) => [...parent.childNodes])) {
     if (text instanceof Text) {
-      text.replaceWith(...text.data.split(/(?<=\w[_.])(?=[a-z])/).flatMap((part) => [create("wbr"), part]).slice(1));
+      text.replaceWith(...text.data.split(SEAMS).flatMap((part) => [create("wbr"), part]).slice(1));
     }
   }
 }
@@ -74,7 +75,7 @@ function fitTable(table) {
     if (/^[\d:.-]+$/.test(text)) cell.classList.add("number");
     const [, value, error] = text.match(/^(\S+ )(± \S+)$/) ?? [];
     if (error) cell.replaceChildren(value, create("span", { className: "plus-minus" }, error));
-    allowBreaksAfterUnderscores(cell);
+    allowBreaksInNames(cell);
   }
   announceScrolling(wrap(table, create("div", { className: "table-box" })));
 }
@@ -121,7 +122,7 @@ for (const header of all(".callout-header[data-bs-toggle]")) {
   };
 }
 all(".quarto-secondary-nav a[role='navigation']").forEach((filler) => filler.remove());
-const LANDMARKS = { "#quarto-sidebar": "Site", ".quarto-secondary-nav": "Menu", ".page-navigation": "Previous and next" };
+const LANDMARKS = { "#quarto-sidebar": "Site", ".quarto-secondary-nav": "Menu", ".page-navigation": "Other pages" };
 for (const [selector, name] of Object.entries(LANDMARKS)) all(selector).forEach((nav) => (nav.ariaLabel = name));
 const skip = create("a", { className: "skip", href: "#quarto-document-content" }, "Skip to the text");
 document.querySelector("#quarto-header")?.prepend(skip);

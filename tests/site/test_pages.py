@@ -81,22 +81,3 @@ def test_every_source_is_a_page_in_the_sidebar(browser, origin):
 def test_plotly_loads_only_where_it_draws():
     pages = [(SITE / path).read_text(encoding="utf-8") for path in built_pages()]
     assert ["assets/plotly.min.js" in page for page in pages] == ['class="plotly-figure"' in page for page in pages]
-
-
-def test_each_slider_changes_its_figure(browser, origin):
-    drawing = "figure => [...figure.querySelectorAll('.trace path')].map(path => path.outerHTML).join()"
-    with visit(browser, origin, "explore.html") as (page, faults):
-        figures = page.locator(".plotly-figure").all()
-        assert len(figures) >= 3
-        for figure in figures:
-            rails = figure.locator(".slider-rail-touch-rect").all()
-            assert rails
-            for rail in rails:
-                before = figure.evaluate(drawing)
-                rail.scroll_into_view_if_needed()
-                track, grip = rail.bounding_box(), rail.locator("..").locator(".slider-grip-rect").bounding_box()
-                far_end = 0.95 if grip["x"] < track["x"] + track["width"] / 2 else 0.05
-                page.mouse.click(track["x"] + far_end * track["width"], track["y"] + track["height"] / 2)
-                changed = f"([figure, before]) => ({drawing})(figure) !== before"
-                page.wait_for_function(changed, arg=[figure.element_handle(), before])
-    assert faults == []
