@@ -17,8 +17,8 @@ ANSWER = '::: {.callout-tip collapse="true" title="Answer"}'
 # The pages that have their answers and their links to the glossary. Replace this by PAGES once all do.
 FINISHED = [
     *(path for path in PAGES if path.parts[0] == "paper" and path.stem not in ("03_pool", "11_simulations")),
-    *(Path(f"beyond/{name}.ipynb") for name in ("04_intervals", "05_quantiles", "07_future", "09_reading")),
-    Path("beyond/19_batching.ipynb"),
+    *(path for path in PAGES if path.parts[0] == "beyond" and int(path.stem[:2]) in {*range(1, 20)} - {10, 18}),
+    *(Path(f"guides/{name}.ipynb") for name in ("05_cluster", "08_rates")),
 ]
 
 CODE = re.compile(r"<code>(.*?)</code>", re.DOTALL)

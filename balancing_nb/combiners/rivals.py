@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Candidates', 'candidates_of', 'stacking', 'greedy']
 
-# %% ../../nbs/beyond/02_rivals.ipynb #c8068d34
+# %% ../../nbs/beyond/02_rivals.ipynb #b3b4bbd7
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
 from ..checks import Floats, for_each_class
+from .smoothed import OutOfBag
 from ..decomposition import squared_errors
 from ..errors import held_out_mean
 from ..pool import Pool
 
-# %% ../../nbs/beyond/02_rivals.ipynb #ace92c29
+# %% ../../nbs/beyond/02_rivals.ipynb #0207730a
 class Candidates(NamedTuple):
     """What the rivals choose among, on the rows that some member held out."""
 
@@ -29,10 +30,9 @@ class Candidates(NamedTuple):
 
 def candidates_of(pool: Pool) -> Candidates:
     """The kinds of a mixed pool, or else its members, with the gaps in their out-of-bag predictions filled."""
-    kinds, held_out = pool.by_kind(), pool.held_out
+    kinds = pool.by_kind()
     teams = np.array(kinds) if len(kinds) > 1 else np.eye(len(pool), dtype=bool)
-    predictions = np.array([held_out_mean(pool.outputs[team], held_out[team]) for team in teams])
-    known = np.array([held_out[team].any(axis=0) for team in teams])
+    predictions, known = OutOfBag.of(pool, teams)
     filled = np.where(for_each_class(known, predictions), predictions, held_out_mean(predictions, known))
     rows = known.any(axis=0)
     return Candidates(filled[:, rows], pool.y[rows], pool.sample_weight[rows], teams / teams.sum(axis=1, keepdims=True))

@@ -99,9 +99,8 @@ class Doubt:
         variance = self.of_unknown(encoded.unknown) + beyond**2 @ self.products.diagonal()
         return sum((column.variance(encoded.matrix) for column in self.recurring), variance.clip(0))
 
-# %% ../../nbs/beyond/06_doubt.ipynb #c3c3e0e9
+# %% ../../nbs/beyond/06_doubt.ipynb #f325335f
 PREDICTIONS, MOST_RECURRING, MOST_COLUMNS = 5000, 4, 200  # bounds on the work of measuring, and on the size of G
-PRIOR_ROWS = 5  # how many unknown training cells it takes to halve the trust in the column's worth
 
 
 def matters(shifts: Floats, prediction: Floats, y: Floats) -> Ints:
@@ -111,6 +110,9 @@ def matters(shifts: Floats, prediction: Floats, y: Floats) -> Ints:
     rise = rises.mean(axis=1)
     clear = rise > np.minimum(2.5 * rises.std(axis=1) / len(y) ** 0.5, before.mean() / 5)
     return np.argsort(-rise * clear)[: min(clear.sum(), MOST_COLUMNS)]
+
+# %% ../../nbs/beyond/06_doubt.ipynb #f69cb78b
+PRIOR_ROWS = 5  # how many unknown training cells it takes to halve the trust in the column's worth
 
 
 def fit_doubt(ensemble: Ensemble, data: Dataset, voice: Floats, surprise: Floats, rng: np.random.Generator) -> Doubt:

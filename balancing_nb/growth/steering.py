@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['STEPS_IN_A_ROUND', 'Standing', 'standings', 'gain', 'Prospect', 'prospects', 'Round', 'next_round']
 
-# %% ../../nbs/beyond/17_steering.ipynb #fb444fca
+# %% ../../nbs/beyond/17_steering.ipynb #be98e705
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks import Floats
+from ..combiners.smoothed import OutOfBag
 from ..decomposition import ambiguities, squared_errors
-from ..errors import held_out_mean
 from .ensemble import Ensemble
 from ..learners.protocol import Step
 from ..learners.recipe import Recipe
 
-# %% ../../nbs/beyond/17_steering.ipynb #b124b907
+# %% ../../nbs/beyond/17_steering.ipynb #a0d506ae
 class Standing(NamedTuple):
     """How one kind fares in the ensemble. Errors are in units of the ensemble's own."""
 
@@ -37,8 +37,8 @@ def standings(ensemble: Ensemble) -> dict[str, Standing]:
     pool, shares, kinds = ensemble.pool, ensemble.shares, ensemble.pool.by_kind()
     names = [str(pool.kinds[kind][0]) for kind in kinds]
     if shares is not None:
-        weights = pool.sample_weight * np.all([pool.held_out[kind].any(axis=0) for kind in kinds], axis=0)
-        outputs = np.array([held_out_mean(pool.outputs[kind], pool.held_out[kind]) for kind in kinds])
+        outputs, known = OutOfBag.of(pool, kinds)
+        weights = pool.sample_weight * known.all(axis=0)
         errors: Floats = squared_errors([*outputs, np.tensordot(shares, outputs, 1)], pool.y, weights)
         if errors[-1] > 1e-12 * pool.y.var():
             rows = zip(

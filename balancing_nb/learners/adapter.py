@@ -84,10 +84,11 @@ def fit_copy(model: Any, lesson: Lesson, rng: np.random.Generator) -> Any:
         last.fit(X, y, **dict.fromkeys(["sample_weight"] * len(extras), weights[rows]), **stop)
     return model
 
-# %% ../../nbs/beyond/11_members.ipynb #803b2891
+# %% ../../nbs/beyond/11_members.ipynb #02ffd870
 BY_POSITION = {"monotonic_cst", "monotone_constraints", "interaction_cst", "interaction_constraints"}
 BY_POSITION |= {"feature_weights", "feature_contri", "ignored_features"}
 ON_RAW_VALUES = {"categorical_features", "categorical_feature", "cat_features", "text_features", "feature_types"}
+GENERAL = {"auto", "from_dtype", "pairwise", "no_interactions"}  # values that name no column
 
 
 def misplaced_settings(model: Any, encoder: TableEncoder) -> list[str]:
@@ -101,10 +102,7 @@ def misplaced_settings(model: Any, encoder: TableEncoder) -> list[str]:
             misplaced += [path] if by_name or name in ON_RAW_VALUES or not one_to_one else []
     return misplaced
 
-
-GENERAL = {"auto", "from_dtype", "pairwise", "no_interactions"}  # values that name no column
-
-# %% ../../nbs/beyond/11_members.ipynb #ef3781ad
+# %% ../../nbs/beyond/11_members.ipynb #8eb489d7
 def renumbered(model: Any, labels: list[Any]) -> Any:
     """A member learns class numbers, so weights that were given by label are given again by number."""
     settings = model.get_params().items()
@@ -114,7 +112,7 @@ def renumbered(model: Any, labels: list[Any]) -> Any:
     }
     return clone(model).set_params(**by_number) if by_number else model
 
-
+# %% ../../nbs/beyond/11_members.ipynb #9476ddab
 @dataclass
 class Adapter(Learner):
     """Trains copies of any scikit-learn model."""
@@ -143,13 +141,14 @@ class BuiltIn(Adapter):
 
     own_units = foreign = False
 
-# %% ../../nbs/beyond/11_members.ipynb #965bbf4c
+# %% ../../nbs/beyond/11_members.ipynb #884b3896
 def as_learner(model: Any, target: Target | None) -> Learner:
+    """The learner that trains copies of `model` for this `target`."""
     if isinstance(model, Network):
         return NetworkLearner(model)
     return Classifying(Adapter(model, target.labels.tolist())) if isinstance(target, Classes) else Adapter(model)
 
-
+# %% ../../nbs/beyond/11_members.ipynb #e226b889
 def named_kinds(members: Any, target: Target | None = None) -> list[Kind]:
     """One kind for each of the user's models, named after its class and numbered if that name repeats."""
     models = list(members) if isinstance(members, list | tuple) else [members]

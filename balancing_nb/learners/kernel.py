@@ -51,13 +51,13 @@ def evidence(logs: Floats, X: Floats, y: Floats, weights: Floats) -> tuple[float
     value = np.log(factor.diagonal()).sum() + len(y) / 2 * np.log(variance)
     return value, np.append(by_scale, misfit.diagonal() @ noise)
 
-# %% ../../nbs/beyond/12_kernel.ipynb #a4e92caa
+# %% ../../nbs/beyond/12_kernel.ipynb #196bf876
 def learn_scales(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, float]:
     """A scale for each column, and the noise variance relative to the signal's."""
 
     def objective(logs: Floats) -> tuple[float, Floats]:
         value, gradient = evidence(logs, X, y, weights)
-        apart = np.append(logs[:-1] - logs[:-1].mean(), 0)  # a weak pull of the scales toward each other
+        apart = np.append(logs[:-1] - logs[:-1].mean(), 0)  # a weak prior keeps the scales near each other
         size = 10 / len(y)  # makes the search's first step a sensible one on any number of rows
         return size * (value + 0.1 * apart @ apart), size * (gradient + 0.2 * apart)
 

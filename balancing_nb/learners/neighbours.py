@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['MAX_COORDINATES', 'UNITS_PER_COORDINATE', 'LEAST_NOISE', 'ERROR_CAP', 'STEP_ROWS', 'STEP_NEIGHBOURS',
-           'STEPS_PER_SEARCH', 'LEARNING_ROWS', 'RAMP_ROWS', 'N_RAMPS', 'LEAST_WEIGHT', 'Distance', 'starting_distance',
-           'Likeness', 'likeness', 'noises', 'solve_among_neighbours', 'through_kernel', 'through_points', 'Examples',
-           'left_out_gradient', 'draw_neighbourhoods', 'strides', 'improve', 'learn_distance', 'Store', 'merge_copies',
-           'Atlas', 'krige', 'like_targets', 'TrainedNeighbours', 'Neighbours']
+           'STEPS_PER_SEARCH', 'LEARNING_ROWS', 'RAMP_ROWS', 'N_RAMPS', 'LEAST_WEIGHT', 'N_FOLDS', 'Distance',
+           'starting_distance', 'Likeness', 'likeness', 'noises', 'solve_among_neighbours', 'through_kernel',
+           'through_points', 'Examples', 'left_out_gradient', 'draw_neighbourhoods', 'strides', 'improve',
+           'learn_distance', 'Store', 'merge_copies', 'Atlas', 'krige', 'like_targets', 'TrainedNeighbours',
+           'Neighbours']
 
 # %% ../../nbs/beyond/13_neighbours.ipynb #22245eb9
 import zlib
@@ -147,7 +148,7 @@ class Examples(NamedTuple):
         """Some of the rows, in the shape of `rows`."""
         return Examples(*(part.take(rows, axis=0) for part in self))
 
-# %% ../../nbs/beyond/13_neighbours.ipynb #17541d97
+# %% ../../nbs/beyond/13_neighbours.ipynb #33ab0a83
 ERROR_CAP = 1.5  # in units of the step's root mean squared error
 
 
@@ -160,11 +161,11 @@ def left_out_gradient(distance: Distance, examples: Examples, cap: float = ERROR
     shares, heights = solved[..., :1], solved[..., 1:]
     errors = targets.mT @ shares - examples.targets[:, 0, :, None]
     errors = (errors / (np.sqrt(np.mean(errors**2)) + 1e-9)).clip(-cap, cap)
-    pulls = heights @ (errors * examples.weights[:, :1, None])
+    weighted_heights = heights @ (errors * examples.weights[:, :1, None])
     sides = np.zeros((*examples.weights.shape, 2), dtype=shares.dtype)  # the equation above is (1, −b)ᵀ dkernel (0, a)
-    sides[:, 0, 0], sides[:, 1:, :1], sides[:, 1:, 1:] = 1, -shares, pulls
+    sides[:, 0, 0], sides[:, 1:, :1], sides[:, 1:, 1:] = 1, -shares, weighted_heights
     by_points, by_smoothness = through_kernel(distance, alike, sides @ (sides[..., ::-1].mT / 2))
-    by_noise = -np.vdot(shares * pulls, noise - LEAST_NOISE)
+    by_noise = -np.vdot(shares * weighted_heights, noise - LEAST_NOISE)
     gradient = through_points(distance, features, hidden, by_points.reshape(len(features), -1))
     return gradient._replace(log_noise=np.atleast_1d(by_noise), smoothness_logit=by_smoothness)
 
@@ -330,7 +331,10 @@ class TrainedNeighbours:
                 outputs[place, rows] = krige(self.distances[member], self.atlases[member], features, self.n_neighbours)
         return like_targets(outputs, self.store.y)
 
-# %% ../../nbs/beyond/13_neighbours.ipynb #59727207
+# %% ../../nbs/beyond/13_neighbours.ipynb #ec270f40
+N_FOLDS = 5  # in a split of the default pool
+
+
 @dataclass(frozen=True)
 class Neighbours(Learner):
     """A kind of member: kriging on the nearest training rows, under a distance that each member learns for itself.
@@ -358,8 +362,7 @@ class Neighbours(Learner):
         )
 
     def batch_size(self, n_rows: int, n_features: int) -> int:
-        """Members of one batch share their rows, so a batch takes all the folds of a split."""
-        return 5
+        return N_FOLDS
 
     def train(self, lesson: Lesson, rng: np.random.Generator) -> TrainedNeighbours:
         """A member for each row of `lesson.counts`. It never sees the target of a row with a count of zero."""
