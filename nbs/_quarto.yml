@@ -32,6 +32,8 @@ website:
           - course/lab_3.ipynb
           - { text: "Slides 4", href: course/slides_4.qmd }
           - course/lab_4.ipynb
+          - { text: "Slides 5", href: course/slides_5.qmd }
+          - course/lab_5.ipynb
           - course/project.ipynb
           - course/teaching.ipynb
           - course/grading.ipynb

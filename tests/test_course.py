@@ -7,8 +7,11 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from scipy.stats import binned_statistic
+from sklearn.metrics import brier_score_loss, mean_pinball_loss
 
 from balancing_nb.course.exercises import EXERCISES, check
 from balancing_nb.course.grading import Hint, examine
@@ -41,6 +44,15 @@ WRONG = [
     ("draw_counts", "minlength=n_rows)", "minlength=n_rows) / n_rows", "whole numbers"),
     ("draw_counts", "rng.integers", "np.random.default_rng(1).integers", "caller's seed"),
     ("draw_counts", DRAWS, f"np.minimum({DRAWS}, {DRAWS})", "same chance"),
+    ("draw_counts", "rng.integers", "np.random.default_rng().integers", "caller's seed"),
+    ("draw_counts", "rng.integers", "rng.random(); draws = np.random.default_rng(1).integers", "caller's seed"),
+    ("draw_counts", "bincount(sample", "bincount(draws", "one sample at a time"),
+    ("draw_counts", ", minlength=n_rows", "", "minlength"),
+    *(
+        ("draw_counts", "np.array([np.bincount(sample, minlength=n_rows)", f"{join}([np.bincount(sample)", "minlength")
+        for join in ["list", "np.stack", "np.vstack"]
+    ),
+    ("instability", "outputs.var(axis=0).mean()", "str(outputs.var(axis=0).mean())", "should return numbers"),
     ("instability", "axis=0", "axis=1", "Wrong axis"),
     ("instability", "var", "std", "standard deviations"),
     ("instability", ".mean()", "", r"should have shape \(\)"),
@@ -50,6 +62,7 @@ WRONG = [
     ("bumped_member", "axis=1", "axis=1, where=counts > 0", "in-bag"),
     ("bumped_member", "axis=1", "axis=1, where=counts == 0", "only held-out"),
     ("bumped_member", "argmin", "argmax", "worst"),
+    ("bumped_member", "argmin()", "argmin() * 1.0", "integer"),
     ("validation_error", "counts == 0", "counts > 0", "in-bag"),
     ("validation_error", ", where=counts == 0", "", "includes the in-bag"),
     ("validation_error", ", axis=1, where=counts == 0", " * (counts == 0), axis=1", "number of held-out"),
@@ -72,11 +85,23 @@ WRONG = [
     ("out_of_bag_mean", "counts == 0", "counts > 0", "in-bag"),
     ("out_of_bag_mean", HOLDERS, "holders.clip(1)", "nobody held out"),
     ("multiplier", "np.abs", "", "absolute values"),
+    ("multiplier", "/ scale", "/ scale[:]", "one number for all rows"),
+    ("multiplier", "/ scale", "/ np.asarray(scale)[:]", "one number for all rows"),
     ("multiplier", "nanquantile", "quantile", "no prediction"),
     ("multiplier", "nanquantile", "nanpercentile", "counts to 100"),
     ("paired_difference", "differences.std(ddof=1)", "np.sqrt(a.var(ddof=1) + b.var(ddof=1))", "unrelated"),
+    ("paired_difference", "differences.mean(), ", "", "two numbers"),
     ("paired_difference", "ddof=1", "", "ddof=1"),
     ("paired_difference", "differences = a - b", "a -= b; differences = a", "changes its argument `a`"),
+    ("brier_score", "np.sum", "np.mean", "mean over the classes"),
+    ("brier_score", "np.eye(probabilities.shape[1])[y]", "y[:, None]", "class numbers"),
+    ("brier_score", "probabilities.shape[1]", "y.max() + 1", "every class"),
+    ("mean_by_bin", "n_bins - 1", "n_bins", "exactly 1"),
+    ("mean_by_bin", "np.nan", "0", "empty bin"),
+    ("mean_by_bin", "np.nan", "None", "np.nan"),
+    ("mean_by_bin", "range(n_bins)", "np.unique(bins)", "empty or not"),
+    ("pinball_loss", "y - quantiles", "quantiles - y", "swapped"),
+    ("pinball_loss", "level - 1", "1 - level", "sign"),
 ]
 
 
@@ -98,7 +123,7 @@ def test_every_exercise_has_a_check_and_a_wrong_answer():
         for lab in LABS.values()
         for name in re.findall(r"^def (\w+)\(.*\n +\.\.\.  # your", text(student_version(lab)), re.MULTILINE)
     }
-    assert len(LABS) == 4
+    assert len(LABS) == 5
     assert blanks == set(LAB_OF) == set(EXERCISES) == {name for name, *_ in WRONG}
 
 
@@ -136,6 +161,12 @@ def test_the_cases_tell_all_known_mistakes_apart(name):
     [
         ("draw_counts", lambda n, p, rng: rng.multinomial(p, np.full(p, 1 / p), size=n)),
         ("draw_counts", lambda n, p, rng: [np.bincount(rng.choice(p, p), minlength=p).tolist() for _ in range(n)]),
+        ("draw_counts", lambda n, p, rng: [np.bincount(own.choice(p, p), minlength=p) for own in rng.spawn(n)]),
+        ("mean_by_bin", lambda c, v, n: np.histogram(c, n, (0, 1), weights=1.0 * v)[0] / np.histogram(c, n, (0, 1))[0]),
+        ("mean_by_bin", lambda c, v, n: binned_statistic(c, v, bins=n, range=(0, 1)).statistic),
+        ("brier_score", lambda p, y: brier_score_loss(y, p, labels=range(p.shape[1]))),
+        ("pinball_loss", lambda z, y, q: mean_pinball_loss(y, z, alpha=q)),
+        ("row_error", lambda o, y, c: pd.DataFrame((o - y) ** 2).where(c == 0).mean()),
         ("row_error", lambda o, y, c: np.ma.array((o - y) ** 2, mask=c > 0).mean(axis=0)),
         ("row_error", lambda o, y, c: np.nanmean(np.where(c == 0, (o - y) ** 2, np.nan), axis=0)),
     ],
@@ -143,6 +174,54 @@ def test_the_cases_tell_all_known_mistakes_apart(name):
 def test_another_right_answer_passes_without_warnings(name, answer, recwarn):
     examine(EXERCISES[name], answer)
     assert not recwarn
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_right_numbers_as_text_are_refused(name):
+    exercise = EXERCISES[name]
+    with pytest.raises(Hint, match="should return numbers"):
+        examine(exercise, lambda *arguments: np.asarray(exercise.solution(*arguments)).astype(str).tolist())
+
+
+@pytest.mark.parametrize("name", ["row_error", "out_of_bag_mean", "mean_by_bin"])
+@pytest.mark.parametrize("container", [list, np.array])
+def test_none_does_not_pass_for_nan(name, container):
+    exercise = EXERCISES[name]
+    with pytest.raises(Hint, match="holds `None`"):
+        examine(exercise, lambda *args: container([None if np.isnan(x) else x for x in exercise.solution(*args)]))
+
+
+def solved_functions(name):
+    """The namespace of a solved lab's imports and functions."""
+    imports, *cells = code(solution_version(LAB_OF[name]))
+    namespace = {}
+    exec("\n".join([imports, *(CHECK.split(cell)[0] for cell in cells if CHECK.search(cell))]), namespace)
+    return namespace
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "hint"),
+    [
+        ("estimated_error", "def row_error(*arguments): ...", "`row_error`, so solve that first.*\nNot attempted"),
+        ("estimated_error", "def validation_error(o, y, c): return ((o - y) ** 2).mean(1)", "`validation_.*\n.*in-bag"),
+        ("estimated_error", "del row_error", "`row_error`.*Run the cell"),
+        ("estimated_error", "row_error = np.ones(4)", "`row_error`.*Run the cell"),
+        ("best_weights", "def ensemble_error(*arguments): ...", "`ensemble_error`, so solve that first"),
+        (
+            "best_weights",
+            "def ensemble_error(*arguments): ...\n"
+            "def objective(errors, D): return lambda weights: ensemble_error(weights, errors, D)\n"
+            "def best_weights(errors, D): return minimize(objective(errors, D), errors).x",
+            "`ensemble_error`, so solve that first",
+        ),
+        ("best_weights", "def best_weights(errors, D): return best_weights(errors, D)", "^It raised RecursionError"),
+    ],
+)
+def test_the_hint_names_the_answer_that_is_at_fault(name, change, hint):
+    namespace = solved_functions(name)
+    exec(change, namespace)
+    with pytest.raises(Hint, match=hint):
+        check(namespace[name], strict=True)
 
 
 @pytest.mark.parametrize("answer", [lambda: 0, np.zeros(3), None, "instability"])

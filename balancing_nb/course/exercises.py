@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['EXERCISES', 'BY_HAND', 'WRONG_ESTIMATES', 'PROGRAMMES', 'check', 'random_pool', 'pools', 'mean_over',
            'slips_of_scale', 'instability', 'bagged_error', 'held_out_exercise', 'from_ingredients', 'disagreement',
-           'best_weights', 'calibration_case', 'multiplier', 'mean_and_error']
+           'best_weights', 'calibration_case', 'multiplier', 'mean_and_error', 'misses', 'brier_score', 'in_bin',
+           'mean_by_bin', 'pinball_loss']
 
-# %% ../../nbs/course/exercises.ipynb #6b3a2709
+# %% ../../nbs/course/exercises.ipynb #6ec6919d
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from ..bootstrap import bootstrap_counts
-from ..checks import Floats, Ints
+from ..checks import Bools, Floats, Ints
 from .grading import Answer, Case, Exercise, report
 from ..decomposition import squared_errors
 from ..errors import estimate_errors
@@ -23,7 +24,7 @@ from ..simplex import minimise_on_simplex
 # %% ../../nbs/course/exercises.ipynb #9f98be72
 EXERCISES: dict[str, Exercise] = {}
 
-# %% ../../nbs/course/exercises.ipynb #7919078a
+# %% ../../nbs/course/exercises.ipynb #841fb017
 def check(answer: Answer, strict: bool = False) -> None:
     """Try out an answer to one of the labs' exercises, and say what is wrong with it.
 
@@ -37,7 +38,7 @@ def check(answer: Answer, strict: bool = False) -> None:
     name = getattr(answer, "__name__", None)
     if name not in EXERCISES:
         raise ValueError(f"check takes a function, not its result, named one of {list(EXERCISES)}. Got {answer!r:.80}.")
-    report(EXERCISES[name], answer, strict)
+    report(EXERCISES[name], answer, strict, others=EXERCISES)
 
 # %% ../../nbs/course/exercises.ipynb #82f8b814
 BY_HAND: Case = {
@@ -73,7 +74,7 @@ def slips_of_scale(solution: Answer) -> dict[str, Answer]:
         "This is the square root of what is wanted. Stay with the squares.": lambda *args: solution(*args) ** 0.5,
     }
 
-# %% ../../nbs/course/exercises.ipynb #41c97776
+# %% ../../nbs/course/exercises.ipynb #98b0dfe8
 EXERCISES["draw_counts"] = Exercise(
     cases=[{"n_members": n, "n_rows": p, "rng": np.random.default_rng(0)} for n, p in [(200, 50), (300, 30)]],
     solution=lambda n, p, rng: bootstrap_counts(n, p, random_state=rng),
@@ -90,9 +91,12 @@ EXERCISES["draw_counts"] = Exercise(
         "The share of held-out rows is off. Give every row the same chance at every draw.": (
             lambda c, n, p, _: abs((c == 0).mean() - (1 - 1 / p) ** p) > 0.02
         ),
-        "Draw from `rng`, so that the caller's seed decides the samples.": (
-            lambda c, n, p, rng: rng.random() == np.random.default_rng(0).random()
+    },
+    crashes={
+        "Does every member get `n_rows` counts? Without `minlength`, `np.bincount` stops at the last row drawn.": (
+            "inhomogeneous|same shape|must match exactly|could not broadcast"
         ),
+        "`np.bincount` takes one sample at a time.": "too deep",
     },
 )
 
@@ -113,7 +117,7 @@ EXERCISES["instability"] = Exercise(
     },
 )
 
-# %% ../../nbs/course/exercises.ipynb #242faae2
+# %% ../../nbs/course/exercises.ipynb #6b09db8b
 def bagged_error(outputs: Floats, y: Floats) -> float:
     return float(np.mean((outputs.mean(axis=0) - y) ** 2))
 
@@ -126,11 +130,12 @@ EXERCISES["bagged_error"] = Exercise(
         "Wrong axis: without one, `mean` averages the rows as well.": lambda o, y: np.mean((o.mean() - y) ** 2),
         "This is a sum over the rows. Take their mean.": lambda o, y: len(y) * bagged_error(o, y),
         "Square the residuals before averaging them.": lambda o, y: np.mean(o - y) ** 2,
+        "These are absolute residuals. Square them.": lambda o, y: np.abs(o.mean(axis=0) - y).mean(),
         **slips_of_scale(bagged_error),
     },
 )
 
-# %% ../../nbs/course/exercises.ipynb #92381156
+# %% ../../nbs/course/exercises.ipynb #c1d0a2c7
 EXERCISES["bumped_member"] = Exercise(
     pools("outputs", "y", "counts"),
     lambda o, y, c: squared_errors(o, y).argmin(),
@@ -141,7 +146,10 @@ EXERCISES["bumped_member"] = Exercise(
         "This scores only the in-bag rows. Use all rows.": lambda o, y, c: mean_over((o - y) ** 2, c > 0, 1).argmin(),
         "This scores each member's own sample. Use all rows.": lambda o, y, c: mean_over((o - y) ** 2, c, 1).argmin(),
         "This scores only held-out rows. Use all rows.": lambda o, y, c: mean_over((o - y) ** 2, c == 0, 1).argmin(),
+        "Members are numbered from 0.": lambda o, y, c: squared_errors(o, y).argmin() + 1,
     },
+    {"Return an integer, which can serve as an index.": lambda member, o, y, c: member.dtype == float},
+    shape_advice="Return the member's number, and nothing else.",
 )
 
 # %% ../../nbs/course/exercises.ipynb #66d4ddbd
@@ -227,9 +235,12 @@ PROGRAMMES: list[Case] = [
     *({"errors": squared_errors(**pool), "D": disagreement(pool["outputs"])} for pool in pools("outputs", "y")),
 ]
 
-# %% ../../nbs/course/exercises.ipynb #06176ea7
+# %% ../../nbs/course/exercises.ipynb #7e3b56a1
 EXERCISES["ensemble_error"] = Exercise(
-    [{"weights": np.random.default_rng(0).dirichlet(np.ones(len(case["D"]))), **case} for case in PROGRAMMES],
+    [
+        {"weights": np.array([0.25, 0.75]), **PROGRAMMES[0]},
+        *({"weights": np.random.default_rng(0).dirichlet(np.ones(len(case["D"]))), **case} for case in PROGRAMMES[1:]),
+    ],
     lambda w, e, D: w @ e - w @ D @ w / 2,
     {
         "A factor of two: the double sum meets each pair twice, so halve it.": lambda w, e, D: w @ e - w @ D @ w,
@@ -279,9 +290,12 @@ def calibration_case(level: float) -> Case:
 def multiplier(y: Floats, prediction: Floats, scale: Floats | float, level: float) -> float:
     return float(np.nanquantile(np.abs(y - prediction) / scale, level))
 
-# %% ../../nbs/course/exercises.ipynb #945bf35b
+# %% ../../nbs/course/exercises.ipynb #5892f434
 EXERCISES["multiplier"] = Exercise(
-    [calibration_case(level) for level in (0.5, 0.8, 0.9)],
+    [
+        {"y": np.arange(1.0, 7), "prediction": np.array([np.nan, 2, 4, 2, 8, 2]), "scale": 1, "level": 0.75},
+        *(calibration_case(level) for level in (0.5, 0.8, 0.9)),
+    ],
     multiplier,
     {
         "A miss can lie on either side. Take absolute values.": lambda y, m, s, q: np.nanquantile((y - m) / s, q),
@@ -292,6 +306,7 @@ EXERCISES["multiplier"] = Exercise(
         "This assumes Gaussian noise. Let the residuals speak.": lambda y, m, s, q: NormalDist().inv_cdf((1 + q) / 2),
     },
     {"A row that nobody held out has no prediction. Leave it out.": lambda c, y, m, s, q: np.isnan(c)},
+    {"`scale` may be one number for all rows. Divide by it before you pick rows.": "'int' object|0-dimensional"},
 )
 
 # %% ../../nbs/course/exercises.ipynb #5d259cd8
@@ -299,7 +314,7 @@ def mean_and_error(values: Floats, ddof: int = 1) -> tuple[float, float]:
     """The mean of `values`, and its standard error."""
     return float(values.mean()), float(values.std(ddof=ddof) / len(values) ** 0.5)
 
-# %% ../../nbs/course/exercises.ipynb #5f6c44af
+# %% ../../nbs/course/exercises.ipynb #03133020
 EXERCISES["paired_difference"] = Exercise(
     [
         {"a": np.array([12.0, 23.0, 34.0]), "b": np.array([11.0, 21.0, 28.0])},
@@ -315,5 +330,84 @@ EXERCISES["paired_difference"] = Exercise(
             lambda a, b: (np.mean(a - b), np.std(a - b, ddof=1))
         ),
         "The mean came from the same numbers, so use `ddof=1`.": lambda a, b: mean_and_error(a - b, ddof=0),
+    },
+    shape_advice="Return two numbers: the mean, then its standard error.",
+)
+
+# %% ../../nbs/course/exercises.ipynb #3d689366
+def misses(probabilities: Floats, y: Ints) -> Floats:
+    """The probabilities, less 1 at each row's true class."""
+    return probabilities - np.eye(probabilities.shape[1])[y]
+
+
+def brier_score(probabilities: Floats, y: Ints) -> float:
+    return float((misses(probabilities, y) ** 2).sum(axis=1).mean())
+
+# %% ../../nbs/course/exercises.ipynb #f333dd2e
+EXERCISES["brier_score"] = Exercise(
+    [
+        {"probabilities": np.array([[0.5, 0.3, 0.2], [0.1, 0.8, 0.1]]), "y": np.array([2, 1])},
+        {"probabilities": np.random.default_rng(0).dirichlet(np.ones(4), 6), "y": np.array([0, 2, 2, 1, 0, 1])},
+    ],
+    brier_score,
+    {
+        "This is a mean over the classes. Sum over them.": lambda p, y: brier_score(p, y) / p.shape[1],
+        "This is a sum over the rows. Take their mean.": lambda p, y: brier_score(p, y) * len(y),
+        "This scores only the true class. The others miss too, by all that they got.": (
+            lambda p, y: np.mean((1 - p[np.arange(len(y)), y]) ** 2)
+        ),
+        "`y` holds class numbers. Turn each into a row of zeros with a single 1.": (
+            lambda p, y: ((p - y[:, None]) ** 2).sum(axis=1).mean()
+        ),
+        **slips_of_scale(brier_score),
+    },
+    crashes={"The target needs a column for every class, also one that `y` lacks.": "could not be broadcast"},
+)
+
+# %% ../../nbs/course/exercises.ipynb #79a16987
+def in_bin(chances: Floats, n_bins: int) -> Bools:
+    """Which chances lie in which bin, shaped (bins, chances)."""
+    inside: Bools = (chances * n_bins).astype(int).clip(max=n_bins - 1) == np.arange(n_bins)[:, None]
+    return inside
+
+
+def mean_by_bin(chances: Floats, values: Floats, n_bins: int) -> Floats:
+    return mean_over(values, in_bin(chances, n_bins), axis=1)
+
+# %% ../../nbs/course/exercises.ipynb #1089c97e
+EXERCISES["mean_by_bin"] = Exercise(
+    [
+        {"chances": np.array([0, 0.1, 0.6, 0.8, 0.9, 1]), "values": np.array([0, 1, 1, 0, 1, 1]) > 0, "n_bins": 4},
+        {"chances": np.array([0.55, 0.25, 0.45, 0.3, 0.7]), "values": np.array([0.5, 0.2, 0.9, 0.3, 0.6]), "n_bins": 5},
+    ],
+    mean_by_bin,
+    {
+        "A chance of exactly 1 belongs in the last bin.": lambda c, v, n: mean_by_bin(c[c < 1], v[c < 1], n),
+        "A chance of exactly 0 belongs in the first bin.": lambda c, v, n: mean_by_bin(c[c > 0], v[c > 0], n),
+        "An empty bin should get NaN. A 0 would say never.": lambda c, v, n: np.nan_to_num(mean_by_bin(c, v, n)),
+        "These are the mean chances. Average `values`.": lambda c, v, n: mean_by_bin(c, c, n),
+        "These are sums. Divide each by the count of its bin.": lambda c, v, n: (in_bin(c, n) * v).sum(axis=1),
+    },
+    shape_advice="Return one mean for each bin, empty or not. A chance of exactly 1 gets no bin of its own.",
+)
+
+# %% ../../nbs/course/exercises.ipynb #11a9f666
+def pinball_loss(quantiles: Floats, y: Floats, level: float) -> float:
+    return float(np.mean(level * (y - quantiles).clip(0) + (1 - level) * (quantiles - y).clip(0)))
+
+
+EXERCISES["pinball_loss"] = Exercise(
+    [
+        {"quantiles": np.array([10.0, 10.0, 20.0]), "y": np.array([18.0, 6.0, 20.0]), "level": 0.75},
+        {"quantiles": np.array([1.0, -2.0, 0.5, 3.0]), "y": np.array([0.0, -1.5, 2.5, -4.0]), "level": 0.1},
+    ],
+    pinball_loss,
+    {
+        "The sides are swapped. A target above its quantile costs `level`.": lambda z, y, q: pinball_loss(y, z, q),
+        "This is a sum over the rows. Take their mean.": lambda z, y, q: len(y) * pinball_loss(z, y, q),
+        "A target below its quantile costs something too.": lambda z, y, q: q * (y - z).clip(0).mean(),
+        "A miss on either side is a cost. Mind the sign of the second.": (
+            lambda z, y, q: np.mean(np.where(y > z, q, 1 - q) * (y - z))
+        ),
     },
 )
