@@ -44,7 +44,7 @@ PUBLISHED_KEPT = 8
 # %% ../nbs/reference/replicate.ipynb #f3cddf72
 CONTESTANTS = PAPER_COMBINERS | {"smoothed": smoothed}
 
-# %% ../nbs/reference/replicate.ipynb #9e2b45eb
+# %% ../nbs/reference/replicate.ipynb #a304bbc0
 FIGURE1: dict[str, Any] = {"n_estimators": 300, "sizes": [5, 10, 20, 40, 80], "n_draws": 48}
 
 
@@ -55,7 +55,8 @@ def boston_experiment(n_splits: int = 1, **options: Any) -> pd.DataFrame:
     """
     X, y = load_boston(return_X_y=True)
     splits = [train_test_split(np.arange(len(y)), test_size=50, random_state=seed) for seed in range(n_splits)]
-    return simulate(X, y, **{"combiners": CONTESTANTS, "cv": splits, "random_state": 0, **options})
+    results: pd.DataFrame = simulate(X, y, **{"combiners": CONTESTANTS, "cv": splits, "random_state": 0, **options})
+    return results
 
 # %% ../nbs/reference/replicate.ipynb #718a5e3a
 TEST_DAYS = {"random": "100 random test days", "next": "the next 100 days"}

@@ -6,18 +6,19 @@ import pandas as pd
 import polars as pl
 import pytest
 from joblib import parallel_config
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import TimeSeriesSplit
 
-from balancing_nb import Pool, bagging
+from balancing_nb import BalancingRegressor, Pool, bagging, simulations
 from balancing_nb.replicate import replicate, store_windows
-from balancing_nb.simulations import Trial, per_split, score_trial, simulate, table1
+from balancing_nb.simulations import PAPER_COMBINERS, UNFAIR, Trial, per_split, score_trial, simulate, table1
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(60, 3))
 y = X[:, 0] + rng.normal(size=60)
+words = np.where(y > 1, "high", "low")
 
 
 def quick(X=X, y=y, **options):
@@ -41,7 +42,7 @@ def test_scores_of_a_trial_worked_by_hand():
 def test_bounds_hold_in_every_draw():
     results = quick(members=None, sizes=[1, 3, 6], n_draws=4)
     table = results.pivot(index=["split", "size", "draw"], columns="method", values="decrease")
-    assert table.shape == (2 * 3 * 4, 6)
+    assert table.shape == (2 * 3 * 4, 7)
     assert (table["bagging"] > -1e-9).all()
     assert (table["unfair balancing"] > table.max(axis=1) - 1e-3).all()
     np.testing.assert_allclose(table.xs(1, level="size"), 0, atol=1e-9)
@@ -100,7 +101,19 @@ def test_perfect_members_leave_nothing_to_decrease():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"combiners": [bagging]}, "combiners must be a dict"),
+        ({"combiners": ["baging"]}, "names from .*'bagging'"),
+        ({"combiners": 3}, "combiners must hold functions"),
+        ({"combiners": ["bagging", bagging]}, "one name twice"),
+        ({"y": None}, "y is None"),
+        ({"classes": "yes"}, "classes must be True"),
+        ({"classes": True}, "continuous"),
+        ({"y": words, "classes": False}, "must hold a number"),
+        ({"y": words}, "scikit-learn classifier"),
+        ({"y": ["same"] * 60}, "only one class"),
+        ({"X": {}, "y": None}, "one or more"),
+        ({"X": {"a": X}, "y": None}, r"each as \(X, y\)"),
+        ({"X": {"a": (X, y)}, "y": ["bagging"]}, "combiners by keyword"),
+        ({"X": {"a": (X, y), "b": (X, y[1:])}, "y": None}, "In the table 'b'.*lengths"),
         ({"combiners": {"unfair bumping": bagging}}, "belong to the references"),
         ({"combiners": {"ones": lambda pool, _: np.ones(len(pool))}}, "sum to 1"),
         ({"sizes": [7]}, "more than n_estimators"),
@@ -116,6 +129,96 @@ def test_perfect_members_leave_nothing_to_decrease():
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         quick(**options)
+
+
+def test_combiners_by_name_and_the_default_leave_the_papers_numbers_alone():
+    paper, default = quick(combiners=PAPER_COMBINERS), quick()
+    pd.testing.assert_frame_equal(paper, quick(combiners=["bumping", bagging, "ambiguity", "balancing"]))
+    pd.testing.assert_frame_equal(paper, default[default["method"] != "smoothed"].reset_index(drop=True))
+    assert "smoothed" in per_split(default)
+    assert list(per_split(quick(combiners="stacking"))) == ["stacking", *UNFAIR]
+    assert per_split(quick(combiners={"mine": "bagging"}))["mine"].equals(per_split(paper)["bagging"])
+
+
+def test_one_argument_asks_for_the_default_pool(monkeypatch):
+    asked, train_trial = [], simulations.train_trial
+
+    def note_and_train_less(model, *rest):
+        asked.append(model.get_params())
+        return train_trial(model.set_params(n_estimators=5), *rest)
+
+    monkeypatch.setattr(simulations, "train_trial", note_and_train_less)
+    results = simulate(X, y, members="auto", cv=[(range(50), range(50, 60))])
+    default = BalancingRegressor().get_params()
+    assert all(asked[0][name] == default[name] for name in ("members", "n_estimators", "resampling"))
+    assert results.notna().all(axis=None)
+
+
+def test_each_table_of_a_dict_is_scored_as_if_alone():
+    groups = np.arange(60) // 3
+    results = quick({"amounts": (X, y), "grouped classes": (X, words, groups)}, None, members=None)
+    pd.testing.assert_frame_equal(results["amounts"], quick(members=None))
+    pd.testing.assert_frame_equal(results["grouped classes"], quick(y=words, groups=groups, members=None))
+    assert list(table1(results, "error").index) == [*results, "mean"]
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "shape"),
+    [
+        (words, {}, (2,)),
+        (pl.Series(words), {}, (2,)),
+        (pd.Series(y > 1, np.arange(60)[::-1]).astype(int).astype("category"), {}, (2,)),
+        (y > 1, {"classes": True}, (2,)),
+        (np.digitize(y, [-1, 1]), {"members": [LogisticRegression()]}, (3,)),
+        (y > 1, {}, ()),
+        (y.astype(str), {}, ()),
+    ],
+)
+def test_what_means_classes(target, options, shape):
+    pools = []
+    quick(y=target, combiners=lambda pool, o: pools.append(pool) or bagging(pool, o), **{"members": None} | options)
+    assert pools[0].y.shape[1:] == shape
+
+
+def test_folds_of_classes_are_stratified_and_the_error_is_the_brier_score():
+    rare, counts = np.arange(60) < 5, []
+
+    def spy(pool, outputs):
+        counts.append(pool.y[:, 1].sum())
+        return bagging(pool, outputs)
+
+    results = quick(y=rare, combiners=spy, members=DummyClassifier(strategy="constant", constant=0), cv=5)
+    assert counts == [4] * 5
+    np.testing.assert_allclose(results["error"], 2 / 12)
+
+
+def test_a_test_class_that_training_never_had_is_a_miss():
+    target, member = ["b"] * 25 + ["c"] * 25 + ["a"] * 10, DummyClassifier(strategy="constant", constant=0)
+    np.testing.assert_allclose(quick(y=target, members=member, cv=[(range(50), range(50, 60))])["error"], 2)
+
+
+def errors(unit, **methods):
+    return scores(methods).assign(error=lambda table: unit * table["decrease"], individual=unit * 4.0)
+
+
+@pytest.mark.parametrize(
+    ("unit", "text"), [(1, "1.13 ± 0.010"), (1e-3, "0.00113 ± 1.0e-05"), (1e5, "113,000 ± 1,000"), (0, "0.00 ± 0.0")]
+)
+def test_errors_have_significant_figures(unit, text):
+    assert table1(errors(unit, bagging=[1.12, 1.14]), "error").loc["mean", "bagging"] == text
+
+
+@pytest.mark.parametrize("unit", [1, 1e6])
+def test_errors_of_several_tables_are_averaged_as_ratios(unit):
+    results = {"a": errors(1, mine=[1, 1], bagging=[2, 2]), "b": errors(unit, mine=[4, 4], bagging=[2, 2])}
+    assert table1(results, "error").loc["mean"].tolist() == ["×0.500 ± 0.0"] * 2
+    assert table1(results, "error", baseline="bagging").loc["mean", "mine"] == "×1.00 ± 0.0"
+
+
+def test_ratios_are_paired_and_a_perfect_split_does_no_harm():
+    results = errors(1, half=[0, 1, 2], steady=[1, 1, 1], bagging=[0, 2, 4])
+    mean = table1({"a": results, "b": results}, "error", baseline="bagging").loc["mean"]
+    assert mean.tolist() == ["×0.500 ± 0.0", f"×0.500 ± {0.5 / 3**0.5:.2f}"]
 
 
 def test_differences_are_paired():
