@@ -84,8 +84,10 @@ bench: .venv-speed/.ready ## Run the speed benchmark
 bench-accuracy: bench-peers ## Run the accuracy benchmark on the CSV files in DATA=folder
 	.venv-accuracy/bin/python benchmarks/accuracy.py --data "$(DATA)"
 
-bench-arena: bench-peers ## Run TabArena's regression tables, which are in DATA=folder
+bench-arena: bench-peers ## Run amounts, classes and distilled models on TabArena's tables, which are in DATA=folder
 	.venv-accuracy/bin/python benchmarks/arena.py --data "$(DATA)"
+	.venv-accuracy/bin/python benchmarks/classes.py --data "$(DATA)"
+	.venv-accuracy/bin/python benchmarks/distilled.py --data "$(DATA)"
 
 bench-uncertainty: bench-peers ## Run the quantiles on the CSV files in DATA=folder, and the forecasts on SERIES=file
 	.venv-accuracy/bin/python benchmarks/forecasts.py --series "$(SERIES)"

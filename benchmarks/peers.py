@@ -1,4 +1,4 @@
-"""Other packages' regressors at their defaults, on one thread, each given the table in the form it likes best.
+"""Other packages' models at their defaults, on one thread, each given the table in the form it likes best.
 
 Each function imports its package and returns an unfitted model, so that importing is never timed as fitting.
 """
@@ -27,12 +27,17 @@ def with_categories(X: pd.DataFrame) -> pd.DataFrame:
     return X.astype(dict.fromkeys(text_columns(X), "category"))
 
 
-def catboost(X: pd.DataFrame, seed: int) -> Any:
-    from catboost import CatBoostRegressor
+MANY_TEXT_COLUMNS = 50  # with more, and several classes, CatBoost's default combinations of labels take very long
 
-    model = CatBoostRegressor(
+
+def catboost(X: pd.DataFrame, seed: int, n_classes: int = 0) -> Any:
+    from catboost import CatBoostClassifier, CatBoostRegressor
+
+    model = (CatBoostClassifier if n_classes else CatBoostRegressor)(
         thread_count=1, random_seed=seed, verbose=0, allow_writing_files=False, cat_features=tuple(text_columns(X))
     )
+    if n_classes > 2 and len(text_columns(X)) > MANY_TEXT_COLUMNS:
+        model.set_params(one_hot_max_size=255)
     return make_pipeline(FunctionTransformer(with_text_filled), model)
 
 

@@ -1,6 +1,7 @@
 """Turn the results files into the tables that the benchmark pages and the README show."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,19 @@ from harness import RESULTS
 # Drawn by lot from the 14 tables outside the standard nine, before any tuning.
 SET_ASIDE = ["abalone", "ames", "auto_mpg", "bike_daily", "california", "diamonds", "sacramento", "wage"]
 ARENA_SET_ASIDE = [
+    "anneal",
     "Another-Dataset-on-used-Fiat-500",
+    "bank-marketing",
+    "Bank_Customer_Churn",
+    "coil2000_insurance_policies",
+    "diabetes",
     "Food_Delivery_Time",
     "healthcare_insurance_expenses",
+    "HR_Analytics_Job_Change_of_Data_Scientists",
+    "jm1",
     "miami_housing",
+    "qsar-biodeg",
+    "students_dropout_and_academic_success",
 ]
 AUTOGLUON = "AutoGluon 1.4 best"
 ON_A_GPU = ["AutoGluon 1.5 extreme", "ModernNCA, tuned", "RealMLP, tuned", "TabICLv2", "TabM, tuned", "TabPFN-3"]
@@ -55,21 +65,49 @@ def overview(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("ours ÷")
 
 
-def arena_results() -> pd.DataFrame:
-    """Our run on TabArena's regression tables, and the benchmark's published results."""
-    run, published = load("arena"), pd.read_csv(RESULTS / "arena_published.csv")
+def beside_published(name: str) -> pd.DataFrame:
+    run, published = load(name), pd.read_csv(RESULTS / f"{name}_published.csv")
     run["method"] = ("ours, " + run.method).replace("ours, CatBoost", "CatBoost, same run")
     return pd.concat([run, published], ignore_index=True)
 
 
-def arena_overview() -> pd.DataFrame:
-    """A row for each method, the best first: its RMSE as a share of AutoGluon's, and its median time."""
-    results = arena_results()
-    error = by_table(results, "rmse").pipe(lambda table: table.div(table[AUTOGLUON], axis=0))
-    columns = {
-        "all 11": geometric_mean(error),
-        "7 development": geometric_mean(error.drop(ARENA_SET_ASIDE)),
-        "4 set aside": geometric_mean(error.loc[ARENA_SET_ASIDE]),
-        "median seconds": by_table(results, "seconds").median(),
+def by_part(ratios: pd.DataFrame) -> dict[str, pd.Series]:
+    """Geometric means over the TabArena tables in the index: all, the development ones, and those set aside."""
+    aside = ratios.index.isin(ARENA_SET_ASIDE)
+    parts = {
+        f"all {len(ratios)}": ratios,
+        f"{sum(~aside)} development": ratios[~aside],
+        f"{sum(aside)} set aside": ratios[aside],
     }
-    return pd.DataFrame(columns).sort_values("all 11").rename_axis(index=None)
+    return {name: geometric_mean(part) for name, part in parts.items()}
+
+
+def against_autogluon(results: pd.DataFrame, value: str) -> pd.DataFrame:
+    """A row for each method, the best first: its error as a share of AutoGluon's, and its median time."""
+    error = by_table(results, value).pipe(lambda table: table.div(table[AUTOGLUON], axis=0))
+    summary = pd.DataFrame(by_part(error) | {"median seconds": by_table(results, "seconds").median()})
+    return summary.sort_values(summary.columns[0]).rename_axis(index=None)
+
+
+def arena_results() -> pd.DataFrame:
+    """Our run on TabArena's regression tables, and the benchmark's published results."""
+    return beside_published("arena")
+
+
+def arena_overview() -> pd.DataFrame:
+    return against_autogluon(arena_results(), "rmse")
+
+
+def classes_results() -> pd.DataFrame:
+    """Our run on TabArena's tables of classes, and the benchmark's published results."""
+    return beside_published("classes")
+
+
+def classes_overview() -> pd.DataFrame:
+    return against_autogluon(classes_results(), "error")
+
+
+def short_name(table: str) -> str:
+    """The start of a table's name, with a star if it was set aside."""
+    start = re.match(r"[A-Za-z0-9]+([-_][A-Za-z]+)?", table.removeprefix("Another-Dataset-on-used-"))
+    return (start[0] if start else table) + " *" * (table in ARENA_SET_ASIDE)

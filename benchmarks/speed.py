@@ -27,7 +27,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from balancing_nb import BalancingRegressor, Network, balance, bootstrap_counts, datasets, simulate, smoothed
+from balancing_nb import (
+    BalancingClassifier,
+    BalancingRegressor,
+    Network,
+    Pool,
+    balance,
+    bootstrap_counts,
+    datasets,
+    simulate,
+    smoothed,
+)
 from balancing_nb.bootstrap import fold_counts
 from balancing_nb.learners.recipe import ramp_network
 from balancing_nb.training import EPOCH_ROWS, choose_pace, train_networks
@@ -202,6 +212,30 @@ def calls(pool: str, rows: int) -> dict[str, float]:
     return {"fit": seconds} | row | {"saved_megabytes": len(saved) / 1e6}
 
 
+def after_fit(target: str, rows: int) -> dict[str, float]:
+    """The calls that hand a default model over, and those of a classifier, on a table of 20 numeric columns."""
+    X, _, y, _ = friedman(rows)
+    y, estimator = (y > np.median(y), BalancingClassifier) if target == "classes" else (y, BalancingRegressor)
+    seconds, model = timed(lambda: estimator(random_state=0).fit(X, y))
+    distil_seconds, student = timed(lambda: model.distil(X))
+    folds, spread = model.pool_.out_of_fold(), "predict_set" if target == "classes" else "predict_interval"
+    by_kind = {kind: folds[kind] for kind in folds.columns.unique(0)}
+    work = {
+        "predict": lambda: model.predict(X),
+        "intervals or sets": lambda: getattr(model, spread)(X),
+        "print": lambda: str(model),
+        "explain one row": lambda: model.explain(X[:1], X[:100]),
+        "out_of_fold": model.pool_.out_of_fold,
+        "from_out_of_fold": lambda: Pool.from_out_of_fold(by_kind, y),
+        "distilled: predict one row": lambda: student.predict(X[:1]),
+        "distilled: predict": lambda: student.predict(X),
+        "distilled: intervals or sets": lambda: getattr(student, spread)(X),
+        "distilled: explain one row": lambda: student.explain(X[:1], X[:100]),
+    }
+    row = {name: timed(call, 9 if name.startswith("distilled") else 1)[0] for name, call in work.items()}
+    return {"fit": seconds, "distil": distil_seconds} | row
+
+
 def around_the_model() -> dict[str, float]:
     def importing(module: str) -> float:
         return timed(lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True), 3)[0]
@@ -233,6 +267,7 @@ JOBS = [
     *jobs_of(weights, "members", (300,), (2000,)),
     *jobs_of(million_predictions, "", ()),
     *jobs_of(calls, "pool rows", ("paper", 500), ("paper", 20_000), ("default", 500), ("default", 20_000)),
+    *jobs_of(after_fit, "target rows", *[(target, n) for target in ("amounts", "classes") for n in (500, 20_000)]),
     *jobs_of(around_the_model, "", ()),
     *jobs_of(two_workers, "pool rows", ("paper", 500), *[("default", rows) for rows in (300, 3000, 10_000, 40_000)]),
     *jobs_of(growth, "pool rows columns members", *[("paper", *size, 30) for size in SIZES], ("paper", 5000, 20, 300)),
