@@ -10,6 +10,7 @@ from .combiners.bumping import bumping
 from .combiners.smoothed import smoothed
 from .errors import estimate_errors
 from .estimator import BalancingRegressor
+from .models.distilled import DistilledClassifier, DistilledRegressor
 from .pool import Pool
 from .simplex import balance
 from .simulations import simulate, table1
@@ -18,6 +19,8 @@ from .training import Network
 __all__ = [
     "BalancingClassifier",
     "BalancingRegressor",
+    "DistilledClassifier",
+    "DistilledRegressor",
     "Network",
     "Pool",
     "ambiguity",

@@ -6,7 +6,7 @@
 __all__ = ['Floats', 'Ints', 'Bools', 'Seed', 'MAX_GIGABYTES', 'as_floats', 'checked', 'class_axis', 'checked_outputs',
            'checked_y', 'for_each_class', 'checked_weights', 'checked_counts', 'checked_held_out',
            'check_each_holds_out', 'group_numbers', 'is_whole', 'is_size', 'check_parameters', 'as_generator',
-           'check_size', 'blocks', 'warn', 'refusal']
+           'check_size', 'blocks', 'rounded', 'warn', 'refusal']
 
 # %% ../nbs/internals/01_checks.ipynb #fd3466e5
 import inspect
@@ -178,7 +178,12 @@ def blocks(length: int, width: int, budget: int = 4_000_000) -> list[slice]:
     size = max(1, budget // max(1, width))
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
-# %% ../nbs/internals/01_checks.ipynb #01cd4a7f
+# %% ../nbs/internals/01_checks.ipynb #728d5c72
+def rounded(value: float) -> str:
+    """A number for people to read: three significant figures, or all of its whole part."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn from the first caller outside this package."""
     frame, level = inspect.currentframe(), 1

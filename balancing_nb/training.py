@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['blocks', 'EPOCH_ROWS', 'STRAIGHT', 'BENT', 'FEW_INPUTS', 'FEW_UNITS', 'PLACING_ROWS', 'HEIGHT_RIDGE', 'JUDGED_ROWS',
-           'KEPT_FLOATS', 'AVERAGE_EVERY', 'PREDICTION_ROWS', 'Network', 'Rows', 'sweep', 'choose_pace',
+           'KEPT_FLOATS', 'TURNED_ROWS', 'AVERAGE_EVERY', 'PREDICTION_ROWS', 'Network', 'Rows', 'sweep', 'choose_pace',
            'starting_layers', 'is_small', 'placed_layers', 'judge', 'row_by_row', 'epoch_rows', 'descend',
            'check_network', 'Networks', 'scarce_rows', 'checked_for_loss', 'train_networks', 'Adam', 'CACHE_FLOATS',
            'EarlyStopping', 'Loss', 'Pace', 'check_parameters', 'is_size', 'is_whole', 'softmax_loss', 'squared_loss']
@@ -218,13 +218,17 @@ def judge(layers: Layers, rows: Rows, activation: Activation, loss: Loss) -> Flo
             validation[block] += sweep(some, portion, activation, loss)
     return validation
 
-# %% ../nbs/paper/19_training.ipynb #74b3def3
+# %% ../nbs/paper/19_training.ipynb #53b1252a
 KEPT_FLOATS = 16_000_000  # 64 MB
+TURNED_ROWS = 250  # at a time, within the processor's cache. All at once can take a hundred times as long
 
 
 def row_by_row(rows: Rows) -> Rows:
     """The same rows with each one's inputs side by side in memory, where a mini-batch gathers them much faster."""
-    return rows._replace(inputs=np.asfortranarray(rows.inputs))
+    inputs = np.empty_like(rows.inputs, order="F")
+    for start in range(0, rows.n_rows, TURNED_ROWS):
+        inputs[:, start : start + TURNED_ROWS] = rows.inputs[:, start : start + TURNED_ROWS].copy()
+    return rows._replace(inputs=inputs)
 
 
 def epoch_rows(load: Callable[[Ints], Rows], n_rows: int, judged: Rows, rng: np.random.Generator) -> Iterator[Rows]:
@@ -295,7 +299,7 @@ def check_network(network: Network, n_members: int, n_columns: int, n_outputs: i
     needed += 12.0 * EPOCH_ROWS * sum(network.sizes(n_columns, n_outputs))
     check_size(f"{n_members:,} networks with hidden={network.hidden}", needed)
 
-# %% ../nbs/paper/19_training.ipynb #69858128
+# %% ../nbs/paper/19_training.ipynb #1ff8d6e3
 PREDICTION_ROWS = 1024  # enough for fast matrix products, and few enough to keep the hidden values small
 
 
@@ -309,15 +313,16 @@ class Networks:
     centre: float
     spread: float
     curves: Floats  # (members, epochs): validation loss, NaN after a member stopped
+    precision: str = "float64"  # of the arithmetic in `predict`
 
     def predict(self, X: ArrayLike, members: Any = slice(None)) -> Floats:
         """The outputs of `members`, shaped (members, rows), or (members, rows, classes) and before any softmax."""
-        X, layers = np.asarray(X), [layer[members].astype(float) for layer in self.layers]
+        X, layers = np.asarray(X), [layer[members].astype(self.precision, copy=False) for layer in self.layers]
         n_members, n_outputs, _ = layers[-1].shape
         outputs = np.empty((n_members, len(X), n_outputs) if n_outputs > 1 else (n_members, len(X)))
         for start in range(0, len(X), PREDICTION_ROWS):
             rows = slice(start, start + PREDICTION_ROWS)
-            inputs = with_ones(self.scaling(X[rows]))
+            inputs = with_ones(self.scaling(X[rows], self.precision))
             for block in member_blocks(layers, inputs.shape[1]):
                 rows_last, _trace = forward([layer[block] for layer in layers], inputs, ACTIVATIONS[self.activation])
                 outputs[block, rows] = np.moveaxis(rows_last, -1, 1)

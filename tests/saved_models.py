@@ -1,6 +1,6 @@
 """The models whose saved files the tests keep, and the questions that they must go on answering alike.
 
-`python tests/saved_models.py FILE` fits and saves them with whichever balancing_nb is installed.
+`python tests/saved_models.py FILE` fits and saves the portable ones in today's format.
 """
 
 import lzma
@@ -17,7 +17,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from balancing_nb import BalancingRegressor, Network
+from balancing_nb import BalancingClassifier, BalancingRegressor, Network
 
 ROW = np.arange(80)
 
@@ -58,9 +58,36 @@ def fitted_models():
     return {name: model.fit(*fit_arguments(name)) for name, model in models.items()}
 
 
+def portable_models():
+    """Those that hold nothing of another library, and so open under any versions."""
+
+    (X, y), fitted = table(), fitted_models()
+    classifier = BalancingClassifier(resampling=KFold(2, shuffle=True), random_state=0).fit(X, classes_of(y))
+    classifier.set_params(resampling="auto")  # two folds gave every kind in a small file, but the splitter is foreign
+    models = {"default": fitted["default"], "networks": fitted["networks"], "classifier": classifier}
+    return models | {"distilled": fitted["default"].distil(X), "distilled classifier": classifier.distil(X)}
+
+
+def classes_of(y):
+    return np.array(["low", "middle", "high"])[np.digitize(y, [0, 2])]
+
+
 def answers(model, X, y):
     new = X[:6].assign(size=0.25)
-    found = {
+    if hasattr(model, "classes_"):
+        found = {"proba": model.predict_proba(new), "gap": model.predict_proba(new.assign(size=np.nan))}
+        found["sets"] = model.predict_set(new, [0.5, 0.9]).astype(int)
+        if hasattr(model, "pool_"):
+            found |= {"members": model.predict_members(new), "relevance": model.relevance(X, classes_of(y), 1)}
+    elif not hasattr(model, "pool_"):
+        found = {"std": model.predict(new, return_std=True), "prediction": model.predict_interval(new, [0.5, 0.9])}
+    else:
+        found = ensemble_answers(model, new, X, y)
+    return {name: np.asarray(value).tolist() for name, value in found.items()}
+
+
+def ensemble_answers(model, new, X, y):
+    return {
         "predict": model.predict(new),
         "std": model.predict(new, return_std=True),
         "members": model.predict_members(new),
@@ -73,10 +100,9 @@ def answers(model, X, y):
         "oob_prediction": model.oob_prediction_,
         "relevance": model.relevance(X, y, n_repeats=1),
     }
-    return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
 if __name__ == "__main__":
-    saved = {name: (pickle.dumps(model), answers(model, *table())) for name, model in fitted_models().items()}
+    saved = {name: (pickle.dumps(model), answers(model, *table())) for name, model in portable_models().items()}
     with lzma.open(sys.argv[1], "xb") as file:
         pickle.dump(saved, file)

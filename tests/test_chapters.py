@@ -14,12 +14,6 @@ GLOSSARY, SYMBOLS, API = (Path(f"reference/{name}.ipynb") for name in ("glossary
 PAGES = [path for path in notebook_paths() if path.parts[0] != "course"]
 ANSWER = '::: {.callout-tip collapse="true" title="Answer"}'
 
-# The pages that have their answers and their links to the glossary. Replace this by PAGES once all do.
-FINISHED = [
-    *(path for path in PAGES if path.parts[0] == "paper" and path.stem not in ("03_pool", "11_simulations")),
-    *(path for path in PAGES if path.parts[0] == "beyond" and int(path.stem[:2]) in {*range(1, 20)} - {10, 18}),
-    *(Path(f"guides/{name}.ipynb") for name in ("05_cluster", "08_rates")),
-]
 
 CODE = re.compile(r"<code>(.*?)</code>", re.DOTALL)
 HEADING = re.compile(r"^(#{2,}) (.+)$", re.MULTILINE)
@@ -71,7 +65,7 @@ ENTRIES = ENTRY.findall(text_of(GLOSSARY))
 TERMS = {own_anchor: term for term, _, _, own_anchor in ENTRIES}
 
 
-@pytest.mark.parametrize("page", [page for page in FINISHED if "exercises" in sections_of(page)], ids=str)
+@pytest.mark.parametrize("page", [page for page in PAGES if "exercises" in sections_of(page)], ids=str)
 def test_every_exercise_has_a_folded_answer_that_asserts(page):
     before, *exercises = re.split(r"^\*\*\d+\.\*\* ", sections_of(page)["exercises"], flags=re.MULTILINE)
     assert exercises and before.strip() == "## Exercises", "Start each exercise with its number in bold: **1.**"
@@ -85,12 +79,12 @@ def test_every_exercise_has_a_folded_answer_that_asserts(page):
         assert answer.rpartition("</code>")[2].strip(), f"Nothing is explained for: {question}"
 
 
-@pytest.mark.parametrize("page", [page for page in FINISHED if page.parts[0] == "paper"], ids=str)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.parts[0] == "paper"], ids=str)
 def test_a_chapter_of_the_paper_names_its_section(page):
     assert re.search(r"^\*In the paper: \[sections? [1-5]", read(page).cells[0].source, re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in FINISHED if page.parts[0] in ("paper", "beyond")], ids=str)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.parts[0] in ("paper", "beyond")], ids=str)
 def test_a_chapter_links_to_the_glossary(page):
     assert GLOSSARY in [target for _, target, _ in links_of(page)]
 

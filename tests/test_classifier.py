@@ -222,6 +222,19 @@ def test_any_classifier_can_be_a_member(member, lone_class):
     assert model.score(X_new, y_new) > best - 0.06 and np.isfinite(model.errors_).all()
 
 
+@pytest.mark.parametrize("library", ["xgboost", "catboost"])
+def test_boosters_stop_early_on_words_with_a_class_that_some_never_see(library):
+    module, (X, y, _) = pytest.importorskip(library), customers(200)
+    if library == "xgboost":
+        member = module.XGBClassifier(n_estimators=50, early_stopping_rounds=3, n_jobs=1)
+    else:
+        member = module.CatBoostClassifier(
+            50, early_stopping_rounds=3, verbose=0, allow_writing_files=False, thread_count=1
+        )
+    model = quick(member).fit(X, np.where(np.arange(200) == 0, "alone", y))
+    assert np.isfinite(model.errors_).all() and model.score(X, y) > 0.75
+
+
 def test_class_weights_go_by_label():
     X, y, _ = customers(200)
     by_label = quick(LogisticRegression(class_weight={1: 9})).fit(X, np.where(y == "yes", 2, 1))

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import ExtraTreeRegressor
 
-from balancing_nb import BalancingRegressor, Network
+from balancing_nb import BalancingClassifier, BalancingRegressor, Network
 
 distributed = pytest.importorskip("distributed")
 
@@ -50,6 +50,13 @@ def test_the_same_model_as_a_local_fit(client, frame):
     with distributed.get_task_stream(client) as stream:
         assert np.array_equal(on_cluster(model, X, y).predict_interval(X), expected)
     assert sum("run_task" in str(task["key"]) for task in stream.data) == 7
+
+
+def test_the_same_classifier_as_a_local_fit(client, frame):
+    X, y = frame[0], np.where(frame[1] > 1, "high", "low")
+    model = BalancingClassifier(n_estimators=8, random_state=0)
+    expected = model.fit(X, y).predict_proba(X)
+    assert np.array_equal(on_cluster(model, X, y).predict_proba(X), expected)
 
 
 @pytest.mark.parametrize("as_frame", [False, True])

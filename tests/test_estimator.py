@@ -208,7 +208,8 @@ def test_the_progress_bar_counts_members(data, capsys):
     mixed().fit(*data)
     assert capsys.readouterr() == ("", "")
     mixed(verbose=True).fit(*data)
-    assert "6/6" in capsys.readouterr().err
+    shown = capsys.readouterr().err
+    assert "/6" in shown and "round 1: 6 members, out-of-bag RMSE" in shown
 
 
 def test_the_default_model_predicts_the_same_in_a_new_process(frame, tmp_path):

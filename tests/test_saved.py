@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from saved_models import answers, fit_arguments, fitted_models, table
+from saved_models import answers, fit_arguments, portable_models, table
 from sklearn.linear_model import Ridge
 
 from balancing_nb import BalancingRegressor
@@ -70,6 +70,10 @@ def test_format_1_has_the_new_methods_and_grows(name):
     (model, _), (X, _) = opened(FORMAT_1, name), table()
     assert np.allclose(model.predict_quantiles(X, [0.05, 0.95]), model.predict_interval(X))
     assert model.columns_.index.tolist() == model.feature_names_in_.tolist() == X.columns.tolist()
+    assert np.allclose(model.explain(X[:1], X[1:3]).sum(axis=1), model.predict(X[:1])) and "Out of bag" in str(model)
+    if name == "networks":
+        student = model.distil(X)
+        assert student.fidelity_ > 0.8 and b"green" in pickle.dumps(student) and b"shop 1" not in pickle.dumps(student)
     before = model.predict_members(X)
     model.set_params(warm_start=True, n_estimators=len(before) + 5).fit(*fit_arguments(name))
     assert np.array_equal(model.predict_members(X)[:-5], before)
@@ -85,16 +89,15 @@ def test_format_1_from_joblib():
         assert_answers(expected, found)
 
 
-@pytest.mark.parametrize("name", ["default", "networks"])
+@pytest.mark.parametrize("name", ["default", "networks", "classifier", "distilled", "distilled classifier"])
 def test_format_2_answers_as_it_did(name):
     model, expected = opened(FOLDER / "format_2.xz", name)
     assert_answers(answers(model, *table()), expected)
 
 
 def test_built_in_models_hold_only_arrays_and_our_own_classes():
-    models = fitted_models()
-    assert_plain(models["default"])
-    assert_plain(models["networks"])
+    for model in portable_models().values():
+        assert_plain(model)
 
 
 def test_an_own_member_that_cannot_be_loaded_names_both_versions(data, monkeypatch):

@@ -20,6 +20,8 @@ PUBLIC_IN_MODULES = {
         "plot_learning_curves",
         "plot_intervals",
         "plot_relevance",
+        "plot_explanation",
+        "plot_reliability",
         "plot_figure1",
     ],
     "palette": ["COLORS", "CYCLE"],

@@ -19,6 +19,7 @@ WHEEL = PurePosixPath(f"downloads/balancing_nb-{balancing_nb.__version__}-py3-no
 FENCE = re.compile(r"^(:::.*)$", re.MULTILINE)
 ANCHORED_SPAN = re.compile(r"\[([^\[\]]*)\]\{#[^{}]*\}")
 HEADING_ANCHOR = re.compile(r" +\{#[^{}]*\}$", re.MULTILINE)
+GUESTS = ["shap"]  # packages that a page shows at work, and that no extra brings
 
 
 def install_command(extra: str = "") -> str:
@@ -66,7 +67,8 @@ def with_jupyter_folds(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
 
 def standalone(notebook: NotebookNode, path: Path) -> NotebookNode:
     """The download of the page at `path`."""
-    cells = [new_code_cell(f"%{install_command('[course]')} --quiet")]
+    guests = "".join(f" {name}" for name in GUESTS if any(f"import {name}\n" in cell.source for cell in notebook.cells))
+    cells = [new_code_cell(f"%{install_command('[course]')}{guests} --quiet")]
     for cell in visible_cells(notebook):
         caption = directives(cell).get("fig-cap")
         cell.source = bare_source(cell)

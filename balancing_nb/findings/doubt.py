@@ -111,11 +111,18 @@ def matters(shifts: Floats, prediction: Floats, y: Floats) -> Ints:
     clear = rise > np.minimum(2.5 * rises.std(axis=1) / len(y) ** 0.5, before.mean() / 5)
     return np.argsort(-rise * clear)[: min(clear.sum(), MOST_COLUMNS)]
 
-# %% ../../nbs/beyond/06_doubt.ipynb #f69cb78b
+# %% ../../nbs/beyond/06_doubt.ipynb #1240d092
 PRIOR_ROWS = 5  # how many unknown training cells it takes to halve the trust in the column's worth
 
 
-def fit_doubt(ensemble: Ensemble, data: Dataset, voice: Floats, surprise: Floats, rng: np.random.Generator) -> Doubt:
+def fit_doubt(
+    ensemble: Ensemble,
+    data: Dataset,
+    voice: Floats,
+    surprise: Floats,
+    rng: np.random.Generator,
+    choose: Callable[[Floats, Floats, Floats], Ints] = matters,
+) -> Doubt:
     """Measure the worths. `surprise` is each training row's squared residual, less the variance that was expected."""
     pool, n_rows = ensemble.pool, int(np.clip(PREDICTIONS / data.encoder.n_features_in_, 50, 300))
     rows = rng.permutation(np.flatnonzero(pool.judged))[:n_rows]
@@ -123,7 +130,7 @@ def fit_doubt(ensemble: Ensemble, data: Dataset, voice: Floats, surprise: Floats
     probe, sources = Probe(ensemble.members, ensemble.panels(voice, rows), inputs), data.encoder.sources_
     (prediction,), every_column = probe.predictions(lambda _: inputs, rows[:1]), np.arange(data.unknown.shape[1])
     shifts = probe.predictions(lambda column: blanked(inputs, column, data.encoder, rng), every_column) - prediction
-    columns = matters(np.nan_to_num(shifts), prediction, pool.y[rows])
+    columns = choose(np.nan_to_num(shifts), prediction, pool.y[rows])
     flat = np.nan_to_num(shifts[columns]).reshape(len(columns), prediction.size)
     products, unknown = flat @ flat.T / len(rows), data.unknown[:, columns]
     missing_share = (surprise @ unknown / products.diagonal() + PRIOR_ROWS) / (unknown.sum(axis=0) + PRIOR_ROWS)

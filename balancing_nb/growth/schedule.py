@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FINDINGS_SECONDS', 'SECONDS_FOR_AN_OUTPUT', 'LEAST_GAIN', 'MOST_MEMBERS', 'MOST_OUTPUTS', 'LEAST_MEMBERS',
-           'Stopwatch', 'wanted_steps', 'default_rounds', 'planned_rounds', 'is_steered', 'last_pool']
+           'FULL_OUTPUTS', 'Stopwatch', 'wanted_steps', 'default_rounds', 'planned_rounds', 'is_steered', 'last_pool']
 
 # %% ../../nbs/internals/27_schedule.ipynb #67b303e2
 import time
@@ -49,9 +49,10 @@ class Stopwatch:
         self.paces[name] = (time.perf_counter() - began) / seconds
         return grown
 
-# %% ../../nbs/internals/27_schedule.ipynb #e3098b53
+# %% ../../nbs/internals/27_schedule.ipynb #25dfa767
 LEAST_GAIN, MOST_MEMBERS, MOST_OUTPUTS = 3e-4, 400, 50_000_000  # where even unlimited time stops adding members
 LEAST_MEMBERS = 20  # the first round
+FULL_OUTPUTS = 4 * MOST_OUTPUTS  # where even members that pay are not added. It takes many rows of many classes
 
 
 def wanted_steps(book: Recipe, ensemble: Ensemble | None, size: int | None, timed: bool) -> list[Step]:
@@ -61,6 +62,7 @@ def wanted_steps(book: Recipe, ensemble: Ensemble | None, size: int | None, time
         wanted = size > size_of(ensemble)
     else:
         has_room = not ensemble or (size_of(ensemble) < MOST_MEMBERS and ensemble.pool.outputs.size < MOST_OUTPUTS)
+        worthwhile = worthwhile and not (ensemble and ensemble.pool.outputs.size > FULL_OUTPUTS)
         wanted = worthwhile or (timed and has_room and max(gain for _, gain in prospects) >= LEAST_GAIN)
     return [step for step, _ in prospects] if wanted else []
 

@@ -100,7 +100,7 @@ def _encode(columns: list[Cells], readings: list[Readings], scaling: Scaling, cl
     beyond = np.vstack([scaling.beyond(part) for part in parts], dtype=np.float32)
     return Encoded(matrix, unknown, beyond, numbers[:, [clock.column for clock in clocks]] / DAY)
 
-# %% ../../nbs/beyond/10_tables.ipynb #84478831
+# %% ../../nbs/beyond/10_tables.ipynb #2d528dd3
 _NOTHING_TO_LEARN = "it does not vary, or no label repeats"
 
 
@@ -181,7 +181,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def encode(self, X: Any) -> Encoded:
         """Return the matrix, together with what the encoder did not know about each row."""
-        table = self.align(X)
+        return self.encode_aligned(self.align(X))
+
+    def encode_aligned(self, table: Table) -> Encoded:
+        """As `encode`, for the result of `align`."""
         table = table.to_numpy(object) if isinstance(table, pd.DataFrame) and len(table) <= _FEW_ROWS else table
         return _encode(_columns(table, self.columns_), self._readings, self._scaling, self.clocks_)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Batch', 'train_batch', 'Numbered', 'Members']
 
-# %% ../../nbs/internals/19_batches.ipynb #29a15c37
+# %% ../../nbs/internals/19_batches.ipynb #dc8671ab
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,10 +14,10 @@ import numpy as np
 from ..checks import Bools, Floats, Ints
 from ..inputs.dataset import Dataset, Inputs
 from ..inputs.target import Target
-from .means import N_PARTS, code_means, targets_to_average, with_means
+from .means import learn_codes, read_codes
 from .protocol import Learner, Lesson, Trained
 
-# %% ../../nbs/internals/19_batches.ipynb #fe04893f
+# %% ../../nbs/internals/19_batches.ipynb #8131565f
 @dataclass
 class Batch:
     """Members that were trained together."""
@@ -30,9 +30,7 @@ class Batch:
     def predict(self, inputs: Inputs, members: Any = slice(None)) -> Floats:
         """The outputs of `members`, shaped (members, rows)."""
         X = inputs.table if self.reads_table else inputs.matrix
-        if self.code_means:
-            X = with_means(X, {feature: means[X[:, feature].astype(int)] for feature, means in self.code_means.items()})
-        outputs = self.model.predict(X, members)
+        outputs = self.model.predict(read_codes(X, self.code_means), members)
         return outputs if self.target is None else self.target.decode(outputs)
 
     @property
@@ -40,17 +38,12 @@ class Batch:
         """Each member's validation error as it trained, in the target's units, if it kept such a curve."""
         return [curve * getattr(self.target, "spread", 1) ** 2 for curve in getattr(self.model, "curves", [])]
 
-# %% ../../nbs/internals/19_batches.ipynb #87551001
+# %% ../../nbs/internals/19_batches.ipynb #29fdb211
 def train_batch(learner: Learner, data: Dataset, counts: Ints, held_out: Bools, rng: np.random.Generator) -> Batch:
     """Train a member for each row of `counts`. On a table with category codes there can be only one."""
-    X, of_codes, of_rows = data.inputs.table if learner.reads_table else data.inputs.matrix, {}, {}
+    X, of_codes = data.inputs.table if learner.reads_table else data.inputs.matrix, dict[int, Floats]()
     if len(data.encoder.codes_) and not (learner.reads_table or learner.reads_codes):
-        weights = counts[0] * data.sample_weight
-        targets = targets_to_average(data.y, weights, rng)
-        for feature in data.encoder.codes_.tolist():
-            means = code_means(X[:, feature].astype(int), targets, weights, rng.integers(N_PARTS, size=len(X)))
-            of_codes[feature], of_rows[feature] = means.of_codes[:, :-1], means.of_rows[:, :-1]
-        X = with_means(X, of_rows)
+        of_codes, X = learn_codes(X, data.encoder.codes_, data.y, counts[0] * data.sample_weight, rng)
     target = None if learner.own_units else data.target
     y = data.y if target is None else target.encode(data.y)
     lesson = Lesson(X, y, counts, held_out, data.sample_weight, data.encoder)

@@ -6,38 +6,39 @@
 __all__ = ['MOST_BOOSTED_CLASSES', 'TEN_FOLD_ROWS', 'ALLOWANCE', 'boosted_classes', 'n_derived', 'tree_ladders',
            'network_ladders', 'local_ladders', 'class_recipe']
 
-# %% ../../nbs/internals/38_class_recipe.ipynb #d2819c36
+# %% ../../nbs/internals/38_class_recipe.ipynb #9cf57ac6
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier
 
 from .classes import Classifying
 from .derived import Derived
 from .linear import Logistic
+from .neighbours import Neighbours
 from .networks import NetworkLearner
 from .process import GaussianProcess
 from .protocol import Learner, Step
 from .recipe import LARGE, Recipe, Size, ramp_network, recipe_of
 from .trees import AveragedTrees, BoostedTrees
 
-# %% ../../nbs/internals/38_class_recipe.ipynb #0e63984a
+# %% ../../nbs/internals/38_class_recipe.ipynb #027a2462
 MOST_BOOSTED_CLASSES = 12
 
 
-def boosted_classes(n_rows: int, n_trees: int) -> Learner:
-    """Boosting on log loss with small trees, each split among a few features. Fewer trees take longer strides."""
+def boosted_classes(n_rows: int, n_trees: int, deep: bool) -> Learner:
+    """Boosting on log loss, each split among a few features. Fewer trees take longer strides."""
     model = HistGradientBoostingClassifier(
         learning_rate=0.08 * (400 / n_trees) ** 0.5,
         max_iter=n_trees,
-        max_leaf_nodes=min(max(n_rows // 400, 5), 31),
-        min_samples_leaf=min(max(n_rows // 200, 8), 40, max(n_rows // 10, 1)),
-        max_features=0.2,
-        l2_regularization=1.0,
+        max_leaf_nodes=48 if deep else min(max(n_rows // 400, 5), 31),
+        min_samples_leaf=3 if deep else min(max(n_rows // 200, 8), 40, max(n_rows // 10, 1)),
+        max_features=0.15 if deep else 0.2,
+        l2_regularization=3.0 if deep else 1.0,
         early_stopping=True,
         n_iter_no_change=int(n_trees**0.5),
         tol=5e-5,
     )
     return Classifying(BoostedTrees(model))
 
-# %% ../../nbs/internals/38_class_recipe.ipynb #7a88708e
+# %% ../../nbs/internals/38_class_recipe.ipynb #a43a0b47
 def n_derived(size: Size, wanted: int) -> int:
     return max(wanted // 4, min(wanted, wanted * 100_000 // size.n_rows))
 
@@ -49,7 +50,9 @@ def tree_ladders(size: Size, n_classes: int) -> dict[str, list[Step]]:
     def step(name: str, n_trees: int, n_ratios: int, n_crossings: int, promise: float, n_folds: int = 5) -> Step:
         n_trees = n_trees * 3 // max(n_classes, 3)
         learner = Derived(
-            boosted_classes(size.n_rows, n_trees), n_derived(size, n_ratios), n_derived(size, n_crossings)
+            boosted_classes(size.n_rows, n_trees, deep="deep" in name),
+            n_derived(size, n_ratios),
+            n_derived(size, n_crossings),
         )
         work = n_trees / 400 * (1 if n_classes == 2 else n_classes)
         return size.step(name, learner, (0.03 * work, 0.04 * work), promise, n_folds)
@@ -57,7 +60,8 @@ def tree_ladders(size: Size, n_classes: int) -> dict[str, list[Step]]:
     quick = [step("quick boosted trees", 30, 0, 0, 0)] * (size.n_rows > LARGE)
     boosted = [step("boosted trees", 400, 48, 0, 0.1), step("boosted trees", 800, 64, 0, 0.02, n_folds=10)]
     crossed = [step("crossed trees", 400, 0, 48, 0.05), step("crossed trees", 800, 16, 64, 0.02, n_folds=10)]
-    return {"boosted trees": quick + boosted, "crossed trees": crossed}
+    deep = step("deep trees", 1000, 24, 0, 0.01)
+    return {"boosted trees": [*quick, *boosted, deep], "crossed trees": crossed}
 
 # %% ../../nbs/internals/38_class_recipe.ipynb #6690279d
 TEN_FOLD_ROWS = 3000
@@ -80,17 +84,22 @@ def network_ladders(size: Size) -> dict[str, list[Step]]:
     }
     return {family: ladder if size.n_rows >= TEN_FOLD_ROWS else ladder[:1] for family, ladder in ladders.items()}
 
-# %% ../../nbs/internals/38_class_recipe.ipynb #88a9f745
+# %% ../../nbs/internals/38_class_recipe.ipynb #2cd3a3d7
 def local_ladders(size: Size, n_classes: int) -> dict[str, list[Step]]:
     leaf = 2 + size.n_rows // 2000 + n_classes // 20  # a leaf holds a share for every class
     forest = Derived(AveragedTrees(ExtraTreesRegressor(32, max_features=0.3, min_samples_leaf=leaf)), 24, 24)
+    near = size.step("wide neighbours", Derived(Neighbours(48, 500), 12), (0.4, 0.04), 0.015, n_folds=10)
     process, cost = Derived(GaussianProcess(), 16), (0.05, size.n_rows**0.5 / 900)
     kernels = [
         size.step("Gaussian process", process, cost, 0.05),
         size.step("Gaussian process", GaussianProcess(60), cost, 0.02, 10),
     ]
     return {
-        "neighbours": [size.neighbours("neighbours", 24, 100, 0.04), size.neighbours("neighbours", 32, 200, 0.02, 10)],
+        "neighbours": [
+            size.neighbours("neighbours", 24, 100, 0.04),
+            size.neighbours("neighbours", 32, 200, 0.02, 10),
+            near,
+        ],
         "extra trees": [size.step("extra trees", forest, (0.03, 0.05), 0.02)],
     } | ({"kernels": kernels} if size.n_rows <= LARGE else {})
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['upgraded_encoder']
 
-# %% ../../nbs/internals/34_migrating_encoders.ipynb #5e99e3ee
+# %% ../../nbs/internals/34_migrating_encoders.ipynb #9c0bb332
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from ..checks import Ints
 from ..inputs.encoder import TableEncoder
 from ..inputs.features import Calendar, Labels, Ranks
+from ..inputs.forgetting import UNCOUNTED
 from ..inputs.frames import builtin_label
 from ..inputs.readers import Amounts, Dates, Durations, Reader, as_label, as_unit, zone_name
 from ..inputs.readings import Readings
@@ -41,9 +42,8 @@ def _scaling(old: Any, numeric: Ints, n_columns: int) -> Scaling:
     no_columns = np.zeros(0, int)
     return Scaling(statistics, numeric[old.kept], numeric[old.flagged], no_columns, no_columns)
 
-# %% ../../nbs/internals/34_migrating_encoders.ipynb #00e3d360
+# %% ../../nbs/internals/34_migrating_encoders.ipynb #3e829a22
 _ORDERS = {"%d %m %Y": "dmy", "%d %m %y": "dmy", "%m %d %Y": "mdy", "%m %d %y": "mdy", "%y %m %d": "ymd"}
-_LEAST_ROWS = 2
 
 
 def _reader(old: Any) -> Reader:
@@ -51,15 +51,15 @@ def _reader(old: Any) -> Reader:
         return Dates(_ORDERS.get(old.form, ""), zone_name(old.zone))
     if old.kind == "duration":
         return Durations()
-    return Amounts(old.form, {as_unit(as_label(old.unit)): _LEAST_ROWS} if old.unit else {}, magnitudes={})
+    return Amounts(old.form, {as_unit(as_label(old.unit)): UNCOUNTED} if old.unit else {}, magnitudes={})
 
 
 def _readings(plan: Any) -> Readings:
     if plan.reading:
         return Readings(_reader(plan.reading), [Calendar(list(plan.cycles))] if plan.cycles else [])
     levels = ["1", "0"] if plan.levels == ["1"] else plan.levels  # False had no feature, but it was known
-    labels = Labels(dict.fromkeys(levels, _LEAST_ROWS), plan.n_hot)
-    ranks = Ranks(Labels(dict.fromkeys(plan.order, 0))) if plan.order else None
+    labels = Labels(dict.fromkeys(levels, UNCOUNTED), plan.n_hot)
+    ranks = Ranks(Labels(dict.fromkeys(plan.order, UNCOUNTED))) if plan.order else None
     return Readings(ranks, [labels] if levels else [])
 
 # %% ../../nbs/internals/34_migrating_encoders.ipynb #0ee6eedd

@@ -59,7 +59,7 @@ FORMAT_1_CLASSES: dict[str, dict[str, type]] = {
 for _name, _classes in FORMAT_1_CLASSES.items():
     vars(sys.modules.setdefault(f"balancing_nb.{_name}", ModuleType(f"balancing_nb.{_name}"))).update(_classes)
 
-# %% ../../nbs/internals/35_migrating_models.ipynb #809ecf6b
+# %% ../../nbs/internals/35_migrating_models.ipynb #4d979301
 AS_ARRAYS: dict[str, Any] = {"boosted trees": boosted_forest, "extra trees": averaged_forest, "linear": Line.of}
 
 
@@ -75,7 +75,7 @@ def upgraded_ensemble(old: Any) -> Ensemble:
     kinds = old.members.kinds
     batches = [Numbered(numbers, upgraded_batch(batch, kinds[numbers[0]])) for numbers, batch in old.members.batches]
     members = Members(kinds, batches, old.members.failures)
-    return Ensemble(old.encoder, NumericTarget(), None, None, members, old.pool, old.hashes, old.used, old.seed)
+    return Ensemble(old.encoder, NumericTarget(), None, members, None, old.pool, old.hashes, old.used, old.seed)
 
 # %% ../../nbs/internals/35_migrating_models.ipynb #a77abf17
 def upgraded_uncertainty(old: Any, n_features: int) -> Uncertainty:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ModelState', 'ModelFindings', 'PoolForInputs', 'ModelWeights', 'BalancingModel']
 
-# %% ../../nbs/internals/33_base.ipynb #b6934608
+# %% ../../nbs/internals/33_base.ipynb #57970609
 import copy
 from typing import Any, Self
 
@@ -13,37 +13,35 @@ import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from ..checks import Floats, Seed, as_generator, checked_weights, is_whole
 from ..combiners.smoothed import divide_shares
 from ..decomposition import ambiguities
-from ..findings.recall import Recall, fit_recall
+from ..findings.recall import fit_recall
 from ..findings.relevance import column_relevance
 from ..findings.summary import summarise
-from ..growth.ensemble import Block, Ensemble, weighted_mean
+from ..growth.ensemble import Ensemble
 from ..growth.rounds import Rounds
 from ..growth.schedule import Stopwatch, is_steered, last_pool
 from ..growth.threads import one_thread
 from ..inputs.dataset import Dataset, input_attributes, prepare
 from ..inputs.target import NumericTarget, Target
-from ..migrations.model import FORMAT_VERSION, upgraded
+from .answers import Predicts
+from .distilled import distilled
 from .settings import as_combiner, check_settings
 from ..out_of_bag import out_of_bag_prediction
 from ..pool import Combiner, Pool, combine
 
-# %% ../../nbs/internals/33_base.ipynb #58e1b728
-class ModelState(BaseEstimator):  # type: ignore[misc]
+# %% ../../nbs/internals/33_base.ipynb #752b134f
+class ModelState(Predicts):
     """The settings and the fitted state."""
 
     _target_type: type[Target] = NumericTarget
     ensemble_: Ensemble
     pool_: Pool
-    weights_: Floats
     errors_: Floats
     ambiguities_: Floats
-    recall_: Recall | None
     repeat_with_: dict[str, Any]
 
     def __init__(
@@ -67,18 +65,7 @@ class ModelState(BaseEstimator):  # type: ignore[misc]
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.ensemble_
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "format_version": FORMAT_VERSION}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(upgraded(state))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-# %% ../../nbs/internals/33_base.ipynb #818b7f52
+# %% ../../nbs/internals/33_base.ipynb #feab88d1
 class ModelFindings(ModelState):
     """What any fitted model can tell."""
 
@@ -90,10 +77,20 @@ class ModelFindings(ModelState):
         """A row for each member: its kind, its mean squared errors, its ambiguity and its weight."""
         return summarise(self._fitted().judged, self.weights_, self.ambiguities_)
 
-    @property
-    def columns_(self) -> pd.DataFrame:
-        """A row for each column of the training table: how it was read, or why it was left out."""
-        return self._fitted().encoder.report()
+    def distil(self, X: Any) -> Any:
+        """One small, fast network that imitates this model, and holds no row, no target and no rare label.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows like those to be predicted, usually the training table. The network learns only what they show.
+
+        Returns
+        -------
+        DistilledRegressor or DistilledClassifier
+        """
+        with one_thread(), parallel_config("sequential"):
+            return distilled(self, self._fitted(), X)
 
     def relevance(self, X: Any, y: ArrayLike, n_repeats: int = 3, max_rows: int = 2000) -> pd.DataFrame:
         """How much the mean squared error, or for classes the Brier score, rises when each column is shuffled.
@@ -132,9 +129,9 @@ class PoolForInputs(Pool):
     def checked_outputs(self, outputs: ArrayLike) -> tuple[Floats, Floats | None]:
         return super().checked_outputs(outputs)[0], vars(self)["input_weights"]
 
-# %% ../../nbs/internals/33_base.ipynb #91385319
+# %% ../../nbs/internals/33_base.ipynb #b15074b6
 class ModelWeights(ModelFindings):
-    """Choosing the weights, and predicting with them."""
+    """Choosing the weights."""
 
     def _weigh(self, outputs: Floats, input_weights: Floats) -> None:
         """Choose the weights, with the ambiguity on `outputs`, and work out all that follows from them."""
@@ -152,21 +149,6 @@ class ModelWeights(ModelFindings):
     def _calibrate(self, out_of_bag: Floats) -> Floats:
         """Set the attributes that come from the combiner's predictions for the pool's rows. Returns them calibrated."""
         raise NotImplementedError
-
-    def _average(self, block: Block) -> Floats:
-        return weighted_mean(self.weights_[self.weights_ > 0], block.outputs)
-
-    def _mean(self, block: Block) -> tuple[Floats, Floats]:
-        """The prediction from the outputs of the members with weight, and the relative width of its interval."""
-        mean = self._average(block)
-        width: Floats = np.ones(len(mean))
-        if self.recall_:
-            mean, width = self.recall_(block.encoded.matrix, mean)
-        return self.ensemble_.target.possible(mean), width
-
-    def _predict(self, X: Any) -> Floats:
-        blocks = self._fitted().run(X, np.flatnonzero(self.weights_))
-        return np.concatenate([self._mean(block)[0] for block in blocks])
 
 # %% ../../nbs/internals/33_base.ipynb #17065ea6
 class BalancingModel(ModelWeights):

@@ -10,9 +10,8 @@ import warnings
 from pathlib import Path
 
 import joblib
-from saved_models import answers, fitted_models, table
+from saved_models import answers, portable_models, table
 
-PORTABLE = ["default", "networks"]  # a user's own members are their library's affair
 DUMPS = {
     "pickle": pickle.dump,
     "highest_protocol": lambda model, file: pickle.dump(model, file, pickle.HIGHEST_PROTOCOL),
@@ -21,8 +20,8 @@ DUMPS = {
 
 
 def save_all(folder):
-    fitted, models = fitted_models(), {}
-    for name in PORTABLE:
+    fitted, models = portable_models(), {}
+    for name in fitted:
         for way, dump in DUMPS.items():
             with open(folder / f"{name}.{way}", "xb") as file:
                 dump(fitted[name], file)

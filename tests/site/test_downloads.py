@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from tools.browser import SITE, serve, visit
-from tools.downloads import SITE_URL
+from tools.downloads import GUESTS, SITE_URL
 from tools.environments import PINS, install, run_alone
 from tools.labs import is_lab
 from tools.notebooks import notebook_paths
@@ -29,7 +29,7 @@ def course_python(browser, elsewhere, tmp_path_factory):
     with visit(browser, elsewhere, "reference/api.html") as (page, _):
         *command, requirement = shlex.split(page.inner_text(".install pre"))
     assert command == ["pip", "install"] and elsewhere in requirement
-    return install(tmp_path_factory.mktemp("course"), "-c", PINS, requirement.replace(" @", "[course] @"))
+    return install(tmp_path_factory.mktemp("course"), "-c", PINS, requirement.replace(" @", "[course] @"), *GUESTS)
 
 
 def test_every_chapter_guide_and_lab_links_to_its_download():
