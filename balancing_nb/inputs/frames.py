@@ -85,13 +85,11 @@ def take(table: Any, rows: Any) -> Any:
     """These rows of a frame, a series or an array, by position."""
     return table.iloc[rows] if isinstance(table, pd.DataFrame | pd.Series) else table[rows]
 
-# %% ../../nbs/internals/04_frames.ipynb #3abda2e6
+# %% ../../nbs/internals/04_frames.ipynb #9f861044
 def recombined(table: Table, donors: NDArray[Any]) -> Table:
-    """New rows whose cell in each column comes from the row of `table` that `donors` names for it. -1 gives a gap."""
-    frame, places = pd.DataFrame(table), range(table.shape[1])
-    cells = {
-        place: pd.api.extensions.take(frame.iloc[:, place].array, donors[:, place], allow_fill=True) for place in places
-    }
+    """New rows whose cell in each column comes from the row of `table` that `donors` names for it."""
+    frame = pd.DataFrame(table)
+    cells = {place: frame.iloc[:, place].array.take(donors[:, place]) for place in range(table.shape[1])}
     mixed = pd.DataFrame(cells).set_axis(frame.columns, axis=1)
     return mixed if isinstance(table, pd.DataFrame) else mixed.to_numpy()
 
