@@ -4,7 +4,9 @@ No notebook is run. A page shows its notebook's code, exported cells included, a
 """
 
 import ast
+import base64
 import html
+import io
 import json
 import re
 import shutil
@@ -16,6 +18,7 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook, new_output, new_raw_cell
+from PIL import Image
 
 from tools.api import api_entries, api_markdown, search_index
 from tools.downloads import SITE_URL, WHEEL, install_command, standalone
@@ -70,6 +73,9 @@ def static_output(output: NotebookNode, options: dict[str, object]) -> NotebookN
     elif "text/html" in data:
         markdown = raw_html(data["text/html"])
     else:
+        if "image/png" in data:  # drawn with two dots to a pixel. Cleaning a notebook drops its own note of that
+            width, height = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).size
+            output.metadata = {"image/png": {"width": width // 2, "height": height // 2}}
         return output
     return new_output("display_data", {"text/markdown": markdown})
 

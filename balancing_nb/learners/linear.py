@@ -40,8 +40,8 @@ class Ridge(Learner):
         model = RidgeCV(np.logspace(-3, 4, 15))
         return Line.of(model.fit(lesson.X[rows].astype(float), lesson.y[rows], lesson.fit_weights[rows]))
 
-# %% ../../nbs/internals/15_linear.ipynb #5fe78b6b
-EASINGS = np.geomspace(3e-3, 300, 11)  # scikit-learn's C
+# %% ../../nbs/internals/15_linear.ipynb #d53365d4
+EASINGS = np.geomspace(3e-3, 300, 11)  # factors on the rows' weights, which is to say on one over the penalty
 
 
 class Logistic(Learner):
@@ -52,7 +52,7 @@ class Logistic(Learner):
         X, X_stop, lines, losses = lesson.X[rows].astype(float), lesson.X[judging], [], []
         model = LogisticRegression(warm_start=True, max_iter=2000, tol=5e-4)
         for easing in EASINGS:
-            model.set_params(C=easing).fit(X, lesson.y[rows], lesson.fit_weights[rows])
+            model.fit(X, lesson.y[rows], easing * lesson.fit_weights[rows])
             lines.append(Line.of(model))
             chances = model.predict_proba(X_stop)[np.arange(len(X_stop)), lesson.y[judging]]
             losses.append(-np.log(chances + 1e-12) @ lesson.sample_weight[judging])

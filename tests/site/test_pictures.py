@@ -38,7 +38,7 @@ def test_each_figure_has_a_caption(opened):
 
 def test_figures_have_two_dots_to_a_pixel(opened):
     sizes = opened.at(DESKTOP).eval_on_selector_all("main .cell img", SIZES)
-    blurred = [size["source"] for size in sizes if size["dots"] < 1.99 * size["pixels"]]
+    blurred = [size["source"] for size in sizes if size["dots"] < 1.99 * max(size["pixels"], PHONE["width"])]
     assert blurred == [], "Run the notebook in the environment that `make` sets up, and save its outputs."
 
 
