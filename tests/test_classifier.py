@@ -271,7 +271,7 @@ def test_displays_and_a_tuned_threshold(model):
     best = average_precision_score(y == "yes", chance)
     assert PrecisionRecallDisplay.from_estimator(model, X, y).average_precision > best - 0.02
     assert ConfusionMatrixDisplay.from_estimator(model, X, y).confusion_matrix.trace() == np.sum(model.predict(X) == y)
-    curve = CalibrationDisplay.from_estimator(model, X, y, n_bins=3)
+    curve = CalibrationDisplay.from_estimator(model, X, y, n_bins=3, strategy="uniform")
     assert np.abs(curve.prob_true - curve.prob_pred).max() < 0.15
     plt.close("all")
     assert 0.2 < TunedThresholdClassifierCV(quick(), cv=2).fit(X, y).best_threshold_ < 0.8
