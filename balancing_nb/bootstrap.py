@@ -56,7 +56,7 @@ def bootstrap_counts(n_members: int, n_rows: int, groups: ArrayLike | None = Non
             sample[:] = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
     return counts.take(group, axis=1)
 
-# %% ../nbs/paper/01_bootstrap.ipynb #2c0ee4d0
+# %% ../nbs/paper/01_bootstrap.ipynb #43a47b4f
 def fold_counts(
     n_members: int,
     n_rows: int,
@@ -75,9 +75,10 @@ def fold_counts(
     rng, n_folds = as_generator(random_state), min(n_folds, n_groups)
     stratum = np.zeros(n_groups)
     np.maximum.at(stratum, group, np.asarray(strata))
-    turns = [stratum * n_groups + rng.permutation(n_groups) for _ in range(0, n_members, n_folds)]
-    folds = [rankdata(turn, "ordinal")[group].astype(int) - 1 for turn in turns]
-    return np.array([folds[i // n_folds] % n_folds != i % n_folds for i in range(n_members)], dtype=np.int32)
+    # Each shuffle lines the groups up, stratum by stratum, and deals them out to the folds like cards.
+    shuffles = [stratum * n_groups + rng.permutation(n_groups) for _ in range(0, n_members, n_folds)]
+    folds = [(rankdata(shuffle, "ordinal")[group].astype(int) - 1) % n_folds for shuffle in shuffles]
+    return np.array([folds[i // n_folds] != i % n_folds for i in range(n_members)], dtype=np.int32)
 
 # %% ../nbs/paper/01_bootstrap.ipynb #0824875a
 class Samples(NamedTuple):

@@ -57,7 +57,7 @@ def make_toy(
     x = np.sign(uniform) * np.sqrt(np.abs(uniform))
     return x[:, None], rng.normal(toy_curve(x), noise * np.sqrt(toy_noise_variance(x)))
 
-# %% ../nbs/paper/00_data.ipynb #2d6d3823
+# %% ../nbs/paper/00_data.ipynb #bd130285
 _BOSTON_DESCRIPTION = """Boston housing (Harrison and Rubinfeld, 1978): 506 districts, 13 inputs.
 
 CRIM     crimes per head
@@ -80,7 +80,7 @@ capped at 50, where 16 districts lie. Use these data to compare with published
 results, not to value homes. Credit and licence: balancing_nb/data/LICENSE.txt.
 """
 
-
+# %% ../nbs/paper/00_data.ipynb #1f832864
 def _read_table(name: str) -> pd.DataFrame:
     """Read one of the CSV files that come with the package."""
     with (files("balancing_nb") / "data" / name).open("rb") as file:

@@ -49,7 +49,7 @@ class FitsAmounts(PredictsQuantiles, BalancingModel):
     def _report(self) -> Report:
         return ensemble_report(type(self).__name__, self._fitted(), self.weights_, self.oob_prediction_)
 
-# %% ../nbs/paper/10_estimator.ipynb #05c2e988
+# %% ../nbs/paper/10_estimator.ipynb #07dc7dac
 class BalancingRegressor(RegressorMixin, FitsAmounts):  # type: ignore[misc]
     """Train a pool of regressors on resampled rows, and weight them by their out-of-bag errors and disagreement.
 
@@ -87,7 +87,7 @@ class BalancingRegressor(RegressorMixin, FitsAmounts):  # type: ignore[misc]
     random_state : int, Generator or RandomState, optional
         Seeds the samples, the members, and a splitter that has no seed of its own.
     verbose : bool, default=False
-        Show each round's progress, and the out-of-bag error so far.
+        Show each round's progress, and a quick estimate of the error so far, which runs a little low.
     time_limit : float, optional
         Seconds for `fit`. Rounds are added until the time is up or nothing more is to be gained, and no further than a
         number given as `n_estimators`. The first round is always finished.

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['PUBLISHED_TABLE1', 'PUBLISHED_BOSTON_ERROR', 'PUBLISHED_KEPT', 'CONTESTANTS', 'FIGURE1', 'TEST_DAYS',
-           'boston_experiment', 'store_windows', 'store_experiment', 'store_report', 'replicate']
+           'boston_experiment', 'store_windows', 'store_experiment', 'by_window', 'store_report', 'replicate']
 
-# %% ../nbs/reference/replicate.ipynb #7a540e1f
+# %% ../nbs/reference/replicate.ipynb #97fc479f
 import argparse
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,7 +22,7 @@ from .checks import Ints
 from .combiners.smoothed import smoothed
 from .datasets import load_boston, load_stores, store_inputs
 from .plots import plot_figure1
-from .simulations import PAPER_COMBINERS, UNFAIR, simulate, table1
+from .simulations import PAPER_COMBINERS, UNFAIR, per_split, simulate, table1
 
 # %% ../nbs/reference/replicate.ipynb #8a593ce4
 PUBLISHED_TABLE1 = pd.DataFrame(
@@ -88,6 +88,11 @@ def store_experiment(
         settings = {"combiners": CONTESTANTS, "cv": windows, "random_state": store, **options}
         results[f"store {store}"] = simulate(X, y, **settings)
     return results
+
+# %% ../nbs/reference/replicate.ipynb #b5970810
+def by_window(stores: Mapping[str, pd.DataFrame], value: str = "decrease") -> pd.DataFrame:
+    """A row for each window and a column for each method, with the mean of `value` over the stores."""
+    return pd.concat(per_split(scores, value) for scores in stores.values()).groupby("split").mean()
 
 # %% ../nbs/reference/replicate.ipynb #647ac903
 def store_report(stores: Mapping[str, Mapping[str, pd.DataFrame]]) -> str:

@@ -42,10 +42,10 @@ class Rotation:
         standard = (X - self.centre) / self.spread
         return (standard if self.axes is None else standard @ self.axes).astype(dtype, copy=False)
 
-# %% ../nbs/paper/16_scaling.ipynb #05239c04
-MAX_RAMPS = 480
+# %% ../nbs/paper/16_scaling.ipynb #d3dcc065
+MAX_RAMPS = 480  # over all columns, since each ramp costs a weight in every unit of the first layer
 
-# %% ../nbs/paper/16_scaling.ipynb #c028169f
+
 @dataclass
 class Ramps:
     """Standardise the columns and soften their tails, then add a ramp of height 1 across each quantile bin."""

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['PAPER_COMBINERS', 'UNFAIR', 'DEFAULT_CONTEST', 'BUILT_IN', 'Contestants', 'train_trial', 'unfair_weights',
-           'score_trial', 'checked_splits', 'score_draws', 'named_combiners', 'check_draws', 'means_classes', 'Job',
-           'jobs_for', 'jobs_by_table', 'simulate', 'pool_settings', 'per_split', 'table1', 'Trial', 'boston_trial',
-           'decrease']
+           'score_trial', 'checked_splits', 'score_draws', 'named_combiners', 'pool_settings', 'check_draws',
+           'means_classes', 'Job', 'jobs_for', 'jobs_by_table', 'simulate', 'per_split', 'table1', 'Trial',
+           'boston_trial', 'decrease']
 
 # %% ../nbs/paper/11_simulations.ipynb #8a2d6da2
 from collections.abc import Mapping, Sequence
@@ -82,7 +82,7 @@ def score_trial(trial: Trial, combiners: Mapping[str, Combiner] = PAPER_COMBINER
         for method, weights in (fair | unfair_weights(test_errors, trial.outputs)).items()
     ]
 
-# %% ../nbs/paper/11_simulations.ipynb #c1567704
+# %% ../nbs/paper/11_simulations.ipynb #57d98e29
 def checked_splits(
     cv: Any, X: Any, y: NDArray[Any], groups: Ints | None, seed: int, classes: bool = False
 ) -> list[tuple[Ints, Ints]]:
@@ -117,7 +117,7 @@ def score_draws(
         for score in score_trial(trial.of(rng.choice(n_members, size, replace=False)), combiners)
     )
 
-# %% ../nbs/paper/11_simulations.ipynb #c142f5de
+# %% ../nbs/paper/11_simulations.ipynb #881582a1
 DEFAULT_CONTEST = (*PAPER_COMBINERS, "smoothed")
 BUILT_IN: dict[str, Combiner] = COMBINERS | {"stacking": stacking, "greedy": greedy}
 Contestants = str | Combiner | Sequence[str | Combiner] | Mapping[str, str | Combiner]
@@ -140,7 +140,15 @@ def named_combiners(combiners: Contestants) -> dict[str, Combiner]:
         raise ValueError(f"combiners must not use the names {UNFAIR}, which belong to the references.")
     return {name: BUILT_IN[each] if isinstance(each, str) else each for name, each in zip(names, given, strict=True)}
 
-# %% ../nbs/paper/11_simulations.ipynb #911a89a0
+# %% ../nbs/paper/11_simulations.ipynb #0d836496
+def pool_settings(members: Any, n_estimators: Any, resampling: Any) -> dict[str, Any]:
+    """What is not given is as in the paper, or for `members="auto"` as in the estimators."""
+    given = {"members": members, "n_estimators": n_estimators, "resampling": resampling}
+    paper = {"members": Network(hidden=4), "n_estimators": 100, "resampling": "bootstrap"}
+    defaults = dict.fromkeys(given, "auto") if is_one_of(members, "auto") else paper
+    return {name: defaults[name] if value is None else value for name, value in given.items()}
+
+
 def check_draws(sizes: Any, n_draws: Any, n_estimators: Any) -> None:
     """Refuse, before any training, pools that cannot be drawn."""
     if sizes is not None:
@@ -151,7 +159,7 @@ def check_draws(sizes: Any, n_draws: Any, n_estimators: Any) -> None:
     if not is_whole(n_draws):
         raise ValueError(f"n_draws must be a whole number from 1. Got {n_draws!r}.")
 
-# %% ../nbs/paper/11_simulations.ipynb #935d23a8
+# %% ../nbs/paper/11_simulations.ipynb #243e62a2
 def means_classes(y: Any, n_rows: int, members: Any) -> bool:
     """Whether `y` holds words or is declared categorical, or one of the `members` is a classifier."""
     values = one_for_each_row(y, n_rows).ravel()
@@ -160,7 +168,7 @@ def means_classes(y: Any, n_rows: int, members: Any) -> bool:
     is_categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
     return bool(has_words or is_categorical or any(map(classifies, listed)))
 
-# %% ../nbs/paper/11_simulations.ipynb #1bdba4e8
+# %% ../nbs/paper/11_simulations.ipynb #87e9ed31
 class Job(NamedTuple):
     """One split of one table."""
 
@@ -183,7 +191,7 @@ def jobs_for(X: Any, y: Any, groups: Any = None, *, members: Any, classes: Any, 
     estimator = BalancingClassifier if classes else BalancingRegressor
     return [Job(table, target, units, estimator, train, test, int(rng.integers(2**32))) for train, test in splits]
 
-# %% ../nbs/paper/11_simulations.ipynb #dff48eb5
+# %% ../nbs/paper/11_simulations.ipynb #fa36462f
 def jobs_by_table(X: Any, y: Any, groups: Any, **settings: Any) -> dict[Any, list[Job]]:
     """The jobs of each table in a dict, by its name. A lone table has the name None."""
     if not (settings["classes"] is None or isinstance(settings["classes"], bool | np.bool_)):
@@ -202,7 +210,7 @@ def jobs_by_table(X: Any, y: Any, groups: Any, **settings: Any) -> dict[Any, lis
             raise ValueError(f"In the table {name!r}: {error}") from error
     return jobs
 
-# %% ../nbs/paper/11_simulations.ipynb #0345b745
+# %% ../nbs/paper/11_simulations.ipynb #34d70225
 def simulate(
     X: Any,
     y: ArrayLike | None = None,
@@ -274,14 +282,6 @@ def simulate(
     results = {name: _stacked([next(finished) for _ in jobs]) for name, jobs in tables.items()}
     return results if isinstance(X, Mapping) else results[None]
 
-# %% ../nbs/paper/11_simulations.ipynb #fd683edd
-def pool_settings(members: Any, n_estimators: Any, resampling: Any) -> dict[str, Any]:
-    """What is not given is as in the paper, or for `members="auto"` as in the estimators."""
-    given = {"members": members, "n_estimators": n_estimators, "resampling": resampling}
-    paper = {"members": Network(hidden=4), "n_estimators": 100, "resampling": "bootstrap"}
-    defaults = dict.fromkeys(given, "auto") if is_one_of(members, "auto") else paper
-    return {name: defaults[name] if value is None else value for name, value in given.items()}
-
 
 def _stacked(scores: list[pd.DataFrame]) -> pd.DataFrame:
     """The scores of all splits in one table."""
@@ -301,7 +301,7 @@ def per_split(results: pd.DataFrame, value: str = "decrease", baseline: str | No
         raise ValueError(f"baseline must be one of {list(table)}. Got {baseline!r}.")
     return table if baseline is None else table.drop(columns=baseline).sub(table[baseline], axis=0)
 
-# %% ../nbs/paper/11_simulations.ipynb #e063b596
+# %% ../nbs/paper/11_simulations.ipynb #8917e9f5
 def _significant(value: float, digits: int) -> str:
     """`value` to so many significant figures, with an exponent only if it is huge or tiny."""
     rounded = float(f"{value:.{digits}g}")
@@ -319,7 +319,7 @@ def _cells(table: pd.DataFrame, is_error: bool, sign: str = "") -> dict[str, str
         for method, values in table.items()
     }
 
-# %% ../nbs/paper/11_simulations.ipynb #2d82fd64
+# %% ../nbs/paper/11_simulations.ipynb #7539a456
 def _mean_ratios(tables: Sequence[pd.DataFrame], value: str, baseline: str | None) -> pd.DataFrame:
     """A row for each split, such that the rows' mean is the geometric mean ratio, with its standard error."""
     ratios, swings = [], []
@@ -332,13 +332,13 @@ def _mean_ratios(tables: Sequence[pd.DataFrame], value: str, baseline: str | Non
     geometric_mean = (pd.DataFrame(ratios) ** (1 / len(ratios))).prod()
     return (1 + pd.concat(swings).groupby("split").mean()) * geometric_mean
 
-# %% ../nbs/paper/11_simulations.ipynb #4f579ece
+# %% ../nbs/paper/11_simulations.ipynb #5a59019d
 def table1(
     results: pd.DataFrame | Mapping[Any, pd.DataFrame], value: str = "decrease", baseline: str | None = None
 ) -> pd.DataFrame:
     """The paper's Table 1: a row for each data set and a column for each method, as "mean ± standard error".
 
-    The cells are text. For numbers, use `per_split(results).agg(["mean", "sem"])`.
+    The cells are text. For numbers, use `simulations.per_split(results).agg(["mean", "sem"])`.
 
     Parameters
     ----------

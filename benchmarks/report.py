@@ -32,9 +32,17 @@ def load(name: str) -> pd.DataFrame:
     return pd.read_json(RESULTS / f"{name}.jsonl", lines=True, precise_float=True)
 
 
-def machine_of(name: str) -> str:
+def machine_of(name: str, *peers: str) -> str:
+    """The machine of a run, with the versions of our dependencies and of the `peers`."""
     facts = json.loads((RESULTS / f"{name}.machine.json").read_text())
-    return "; ".join(f"{key} {', '.join(v) if isinstance(v, list) else v}" for key, v in facts.items())
+    packages = ("python", "numpy", "scipy", "pandas", "scikit-learn", *peers)
+    versions = ", ".join(f"{package} {facts[package]}" for package in packages)
+    return f"{facts['processor']}, {facts['cores']} cores, {' and '.join(facts['blas kernel'])} BLAS kernel; {versions}"
+
+
+def short_number(value: float) -> str:
+    """A time, a size or a ratio of those, with no more digits than it deserves. A gap stays blank."""
+    return "" if np.isnan(value) else f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
 def geometric_mean(values: pd.DataFrame | pd.Series) -> pd.Series | float:
@@ -62,7 +70,7 @@ def overview(results: pd.DataFrame) -> pd.DataFrame:
         "tables won": (error < 1).sum(),
         "fit time, geometric mean": geometric_mean(time),
     }
-    return pd.DataFrame(columns).rename_axis("ours ÷")
+    return pd.DataFrame(columns).rename_axis(index=None, columns="ours ÷")
 
 
 def beside_published(name: str) -> pd.DataFrame:
@@ -107,7 +115,12 @@ def classes_overview() -> pd.DataFrame:
     return against_autogluon(classes_results(), "error")
 
 
+def starred(table: str) -> str:
+    """A small table's name, with a star if it was set aside."""
+    return table + " *" * (table in SET_ASIDE)
+
+
 def short_name(table: str) -> str:
-    """The start of a table's name, with a star if it was set aside."""
+    """The start of a TabArena table's name, with a star if it was set aside."""
     start = re.match(r"[A-Za-z0-9]+([-_][A-Za-z]+)?", table.removeprefix("Another-Dataset-on-used-"))
     return (start[0] if start else table) + " *" * (table in ARENA_SET_ASIDE)

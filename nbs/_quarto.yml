@@ -41,7 +41,12 @@ website:
           - course/figures.ipynb
       - reference/api.ipynb
       - section: Benchmarks
-        contents: benchmarks/*
+        contents:
+          - benchmarks/accuracy.ipynb
+          - benchmarks/classes.ipynb
+          - benchmarks/uncertainty.ipynb
+          - benchmarks/distilled.ipynb
+          - benchmarks/speed.ipynb
       - section: Reference
         contents:
           - reference/symbols.ipynb

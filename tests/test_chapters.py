@@ -128,3 +128,9 @@ def test_a_symbol_leads_to_a_section_that_uses_it():
     for symbol, _, section in table_rows("the-chapters-own-symbols"):
         formulas = " ".join(re.findall(r"\$+([^$]+)\$+", CODE.sub("", section)))
         assert re.search(rf"(?<![\\a-zA-Z]){re.escape(symbol.strip('$'))}(?![a-zA-Z])", formulas), symbol
+
+
+@pytest.mark.parametrize("page", PAGES, ids=str)
+def test_each_caption_has_its_stored_figure(page):
+    captioned = [cell for cell in read(page).cells if cell.cell_type == "code" and "#| fig-cap" in cell.source]
+    assert [cell.source for cell in captioned if not cell.outputs] == []

@@ -30,6 +30,12 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from balancing_nb import BalancingClassifier, BalancingRegressor, Network
+from balancing_nb.inputs.dataset import prepare
+from balancing_nb.inputs.target import Classes
+from balancing_nb.learners.batches import train_batch
+from balancing_nb.learners.classes import Classifying
+from balancing_nb.learners.derived import Derived
+from balancing_nb.learners.linear import Logistic
 
 pytestmark = pytest.mark.filterwarnings("error")
 EVERY_KIND = {"resampling": KFold(3, shuffle=True), "random_state": 0}
@@ -190,6 +196,15 @@ def test_many_labels_and_many_classes():
     shop = rng.integers(80, size=800)
     X = pd.DataFrame({"shop": [f"shop {chr(65 + each % 26)}{chr(65 + each // 26)}" for each in shop]})
     assert quick(DecisionTreeClassifier()).fit(X, shop % 9).oob_accuracy_ > 0.9
+
+
+def test_crossed_members_read_labels_that_come_only_twice():
+    shop = np.random.default_rng(0).permutation(600) // 2
+    X = pd.DataFrame({"shop": pd.Categorical(shop)})
+    crossed = Derived(Classifying(Logistic()), n_crossings=1)
+    data, counts = prepare(X, shop % 2, None, None, target_type=Classes), (np.arange(600) < 500)[None] * 1
+    member = train_batch(crossed, data, counts, counts == 0, np.random.default_rng(0))
+    assert np.mean(member.predict(data.inputs)[0, 500:].argmax(axis=1) == shop[500:] % 2) > 0.8
 
 
 class NamesOnly(ClassifierMixin, BaseEstimator):

@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import ExtraTreeRegressor
 
 from balancing_nb import BalancingRegressor, Network
@@ -221,7 +222,9 @@ def test_a_date_that_does_not_matter_is_not_carried_on(rng):
     X = pd.DataFrame({"day": pd.date_range("2020", periods=900), "x": rng.normal(size=900)})
     y = X["x"] + rng.normal(0, 0.5, 900)
     model = quick().fit(X[:600], y[:600])
-    assert not model.ensemble_.future.drifts.any() and 0.85 < coverage(model, X[600:], y[600:]) < 0.98
+    drifts = model.ensemble_.future.drifts
+    assert np.abs(drifts[:, 0]).max() < 0.05 and not drifts[:, 1:].any()  # the mean residual, and no slope or growth
+    assert 0.85 < coverage(model, X[600:], y[600:]) < 0.98
     assert np.isnan(quick().fit(X[["x"]], y).forward_rmse_)
 
 
@@ -241,3 +244,40 @@ def test_real_extremes_keep_their_order_and_size(rng, side):
         model = quick().fit(side * seats[:, None], 100 * seats + rng.normal(0, 20, 200))
     asked = np.array([10, 28, 60, 200, 600, 900])
     assert np.allclose(model.predict(side * asked[:, None]), 100 * asked, rtol=0.05)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("dtype", [None, "int64", "Int64", "float32", object])
+def test_a_pipeline_does_not_follow_the_extremes_twice(rng, side, dtype):
+    def table(seats):
+        return side * seats[:, None] if dtype is None else pd.DataFrame({"seats": side * seats}, dtype=dtype)
+
+    seats, asked = np.append(rng.integers(1, 51, 197), [600, 750, 900]), np.array([10, 60, 900])
+    model = BalancingRegressor([make_pipeline(Ridge()), Ridge()], 6, "bagging", random_state=0)
+    with pytest.warns(UserWarning, match="row 197 "):
+        model.fit(table(seats), 100 * seats + rng.normal(0, 20, 200))
+    X = table(asked)
+    assert np.allclose(model.predict_members(X), 100 * asked, rtol=0.05)
+    assert np.array_equal(X, table(asked))
+
+
+@pytest.mark.parametrize("dtype", ["str", object, "category"])
+def test_a_pipeline_that_parses_text_does_not_follow_the_extremes_twice(rng, dtype):
+    def table(seats):
+        return pd.DataFrame({"size": [f"{number} seats" for number in seats]})
+
+    parse = FunctionTransformer(lambda X: X["size"].str.removesuffix(" seats").astype(float).to_frame())
+    seats, asked = np.append(rng.integers(1, 51, 197), [600, 750, 900]), np.array([10, 60, 900])
+    model = BalancingRegressor([make_pipeline(parse, Ridge()), Ridge()], 6, "bagging", random_state=0)
+    with pytest.warns(UserWarning, match="row 197 "):
+        model.fit(table(seats), 100 * seats + rng.normal(0, 20, 200))
+    assert np.allclose(model.predict_members(table(asked).astype(dtype)), 100 * asked, rtol=0.05)
+    assert model.distil(table(seats)).student_.edge_cell is None
+
+
+def test_a_warm_start_on_copies_needs_the_same_groups(rng):
+    X, y = np.tile(rng.normal(size=(60, 2)), (2, 1)), np.tile(rng.normal(size=60), 2)
+    model = BalancingRegressor(Ridge(), 5, warm_start=True, random_state=0).fit(X, y)
+    assert len(model.set_params(n_estimators=6).fit(X, y).weights_) == 6
+    with pytest.raises(ValueError, match="the same X"):
+        model.set_params(n_estimators=8).fit(X, y, groups=np.arange(120) % 6)

@@ -7,11 +7,12 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.linear_model import Ridge
+from sklearn.metrics import log_loss
 
-from balancing_nb import BalancingRegressor, Network, bagging, plots
+from balancing_nb import BalancingClassifier, BalancingRegressor, Network, bagging, plots
 from balancing_nb.simulations import simulate
 
 NAMES = ["$a$", "<b>x</b>", "_hidden", r"$\broken{$"]
@@ -50,6 +51,17 @@ def model(data):
         return BalancingRegressor([Network(), _Private(), Broken()], 12, "balancing", random_state=0).fit(*data)
 
 
+@pytest.fixture(scope="module")
+def labels(data):
+    return np.array(NAMES)[np.digitize(data[1], [-500, 500])]
+
+
+@pytest.fixture(scope="module")
+def classifier(data, labels):
+    booster = HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=5, early_stopping=True)
+    return BalancingClassifier([Network(), booster], 4, random_state=0).fit(data[0], labels)
+
+
 def legend_names(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
@@ -67,6 +79,13 @@ def test_weights_are_the_bars_and_failures_are_marked(model, ax):
     assert len({bar.get_facecolor() for bar in bars}) == 3
     assert list(ax.lines[-1].get_xdata()) == [2, 5, 8, 11]
     assert {"_Private", "failed"} <= set(legend_names(ax))
+
+
+def test_a_legend_of_many_kinds_stays_above_the_bars(data):
+    ax = plots.plot_weights(BalancingRegressor([Ridge()] * 9, 9, "bagging", random_state=0).fit(*data))
+    ax.figure.draw_without_rendering()
+    plt.close(ax.figure)
+    assert ax.get_legend().get_window_extent().y0 > max(bar.get_window_extent().y1 for bar in ax.patches)
 
 
 def test_error_against_ambiguity_shows_the_working_members(model, ax):
@@ -172,6 +191,49 @@ def test_relevance_shows_the_largest_on_top(ax):
 def test_relevance_needs_its_table(model):
     with pytest.raises(ValueError, match="model.relevance"):
         plots.plot_relevance(model)
+
+
+def test_a_classifiers_weights_and_errors(classifier):
+    left, right = Figure().subplots(2)
+    bars = sorted(plots.plot_weights(classifier, left).patches, key=lambda bar: bar.get_x())
+    np.testing.assert_allclose([bar.get_height() for bar in bars], classifier.weights_)
+    assert plots.plot_error_ambiguity(classifier, right).get_ylabel() == "estimated Brier score"
+
+
+def test_a_classifiers_learning_curves_are_log_losses(classifier, ax):
+    assert plots.plot_learning_curves(classifier, ax).get_ylabel() == "validation log loss"
+    pool, curves = classifier.pool_, [line.get_ydata() for line in ax.lines]
+    kept = [np.nanmin(curve) for curve in curves] + [curve[-1] for curve in curves]  # a booster keeps its last tree
+    assert len(curves) == 4
+    for outputs, rows in zip(pool.outputs, pool.held_out, strict=True):
+        assert np.isclose(kept, log_loss(pool.y[rows], outputs[rows]), rtol=0.02).any()
+
+
+def test_a_classifiers_relevance_and_explanation(classifier, data, labels):
+    X, (left, right) = data[0], Figure().subplots(2)
+    assert len(plots.plot_relevance(classifier.relevance(X, labels), ax=left).patches) == X.shape[1]
+    top = plots.plot_explanation(classifier.explain(X[:1], X[:10]), X, ax=right).patches[-1]
+    assert top.get_x() + top.get_width() == pytest.approx(classifier.predict_proba(X[:1]).max())
+
+
+def test_a_classifier_has_no_intervals(classifier, data):
+    with pytest.raises(ValueError, match="plot_reliability"):
+        plots.plot_intervals(classifier, data[0])
+
+
+def test_reliability_needs_rows_and_labels_together(classifier, data, labels):
+    for half in {"X": data[0]}, {"y": labels}:
+        with pytest.raises(ValueError, match="both X and y"):
+            plots.plot_reliability(classifier, **half)
+
+
+def test_a_distilled_model_has_intervals_but_no_members(model, data, ax):
+    student = model.distil(data[0])
+    plots.plot_intervals(student, data[0], ax=ax)
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), np.sort(student.predict(data[0])))
+    for plot in MODEL_PLOTS:
+        with pytest.raises(ValueError, match="DistilledRegressor has no members"):
+            plot(student)
 
 
 def test_figure1_takes_the_spread_within_each_split():

@@ -81,6 +81,14 @@ def test_api_page_has_each_public_name_once_with_the_inherited_methods(chapters)
     assert not re.search(r":\w+:`", "".join(texts)), "Sphinx markup"
 
 
+def test_api_page_puts_a_regressor_before_its_classifier_and_shows_shared_names_as_names(chapters):
+    entries = dict(api_entries(chapters))
+    models = ["BalancingRegressor", "BalancingClassifier", "DistilledRegressor", "DistilledClassifier"]
+    assert [name for name in entries if "." not in name][:4] == models
+    assert "`n_estimators, combiner," in entries["BalancingClassifier"]
+    assert "BalancingClassifier.columns_" not in entries, "Its attributes list it already."
+
+
 def test_a_new_public_class_gets_entries_for_its_own_methods_and_links_to_shared_ones(chapters, monkeypatch):
     class Another(balancing_nb.BalancingRegressor):
         __module__ = balancing_nb.BalancingRegressor.__module__
@@ -121,16 +129,27 @@ def test_download_keeps_code_captions_and_links():
     assert [cell.source for cell in cells] == [links, "`f[0](x)` and $E[f](x)$", "A = 1", "*A: b.*"]
 
 
-def test_an_answer_stays_folded_in_a_download():
+def test_an_answer_in_a_download_is_one_fold_that_running_the_notebook_cannot_open():
+    outputs = [
+        new_output("stream", text="Sum:\n"),
+        new_output("execute_result", {"text/plain": "2"}),
+        new_output("display_data", {"text/plain": "<Figure>", "image/png": ""}),
+    ]
     question, answer, rest, later = downloaded(
         new_markdown_cell('Why?\n\n::: {.callout-tip collapse="true" title="Answer"}\nBecause.'),
-        new_code_cell("1 + 1"),
+        new_code_cell("1 + 1", outputs=outputs),
         new_markdown_cell(":::\n\nNext."),
         new_code_cell("2 + 2"),
     )
-    assert question.source == "Why?\n\n<details><summary>Answer</summary>\n\nBecause.\n\n</details>"
-    assert answer.source == "# Answer\n1 + 1" and answer.metadata.jupyter["source_hidden"]
-    assert rest.source == "Next." and later.metadata == {}
+    assert (question.source, rest.source, later.metadata) == ("Why?", "Next.", {})
+    listing = "```python\n1 + 1\n```\n\n> ```text\n> Sum:\n> ```\n\n> ```text\n> 2\n> ```"
+    assert answer.source == f"<details><summary>Answer</summary>\n\nBecause.\n\n{listing}\n\n</details>"
+
+
+def test_other_folded_code_in_a_download_still_runs():
+    opening = new_markdown_cell('::: {.callout-note collapse="true" title="The code"}')
+    (cell,) = downloaded(opening, new_code_cell("a = 1"), new_markdown_cell(":::"))
+    assert (cell.cell_type, cell.source) == ("code", "# The code\na = 1") and cell.metadata.jupyter["source_hidden"]
 
 
 @pytest.mark.parametrize("hiding", ["#| hide", "#| echo: false"])

@@ -28,7 +28,8 @@ PUBLIC_IN_MODULES = {
 }
 HELPER_METHODS = {"sizes", "n_weights", "checked_outputs"}  # shared between our modules, and not meant for users
 FIRST_METHODS = ["fit", "predict", "score"]  # in the order of use; `predict` stands for `predict_interval` too
-LIST_SECTIONS = {"Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns", "See Also"}
+NAME_SECTIONS = {"Parameters", "Attributes"}  # a term without a colon is a name here, and a type in the others
+LIST_SECTIONS = NAME_SECTIONS | {"Returns", "Yields", "Raises", "Warns", "See Also"}
 
 
 class Entry(NamedTuple):
@@ -36,12 +37,15 @@ class Entry(NamedTuple):
     markdown: str
 
 
-def definition_list(section: str) -> str:
+def definition_list(title: str, section: str) -> str:
     """Lay out numpydoc's `name : type` lines, each with the indented text below it."""
     items = []
     for term, text in re.findall(r"^(\S.*)((?:\n(?: .*)?$)*)", section, flags=re.MULTILINE):
-        name, _, kind = term.partition(" : ")
-        heading = f"`{name}` [{kind}]{{.api-type}}" if kind else f"[{name}]{{.api-type}}"
+        name, _, its_type = term.partition(" : ")
+        if its_type:
+            heading = f"`{name}` [{its_type}]{{.api-type}}"
+        else:
+            heading = f"`{term}`" if title in NAME_SECTIONS else f"[{term}]{{.api-type}}"
         items.append(f"{heading}\n:   {textwrap.indent(textwrap.dedent(text).strip(), '    ').lstrip()}")
     return "\n\n".join(items)
 
@@ -51,7 +55,7 @@ def laid_out(docstring: str) -> str:
     blocks = [summary]
     for title, text in zip(sections[::2], sections[1::2], strict=True):
         if title in LIST_SECTIONS:
-            text = definition_list(text)
+            text = definition_list(title, text)
         elif title == "Examples":
             text = re.sub(r"^>>> .*(\n.+)*", "```python\n\\g<0>\n```", text, flags=re.MULTILINE)
         blocks += [f"[{title}]{{.api-section}}", text]
@@ -59,9 +63,9 @@ def laid_out(docstring: str) -> str:
 
 
 def code_block(code: str) -> str:
-    """Wrapped Python, in which a function stands as its name and not as its address."""
+    """Python in which a function stands as its name and not as its address, wrapped to fit beside the contents."""
     code = re.sub(r"<function (\w+) at \w+>", r"\1", code)
-    return f"```python\n{textwrap.fill(code, 88, subsequent_indent='    ', break_long_words=False)}\n```"
+    return f"```python\n{textwrap.fill(code, 96, subsequent_indent='    ', break_long_words=False)}\n```"
 
 
 def signature(name: str, function: Any) -> str:
@@ -86,7 +90,8 @@ def methods_and_properties(cls: type) -> list[str]:
     """The public ones, inherited or not, and `score`. A property that the docstring lists is not given again."""
     names = [name for base in cls.__mro__ if is_ours(base) for name in vars(base) if not name.startswith("_")]
     members = {name: getattr(cls, name, None) for name in [*names, "score"] if name not in HELPER_METHODS}
-    listed = re.findall(r"^(\w+) : ", inspect.getdoc(cls) or "", flags=re.MULTILINE)
+    terms = re.findall(r"^(\w+(?:, \w+)*)(?: : |$)", inspect.getdoc(cls) or "", flags=re.MULTILINE)
+    listed = ", ".join(terms).split(", ")
     methods = [name for name, member in members.items() if inspect.isroutine(member) and not name.endswith("_request")]
     properties = [name for name, member in members.items() if isinstance(member, property) and name not in listed]
     first = [name for start in FIRST_METHODS for name in sorted(methods) if name.startswith(start)]
@@ -116,9 +121,12 @@ def class_entries(name: str, cls: type, chapter: str, documented: dict[Any, str]
 
 
 def position(thing: Any) -> tuple[bool, ...]:
-    """The regressor, the other estimators, the other classes, the functions, and last the modules."""
-    is_regressor = thing is balancing_nb.BalancingRegressor
-    return not is_regressor, not hasattr(thing, "rebalance"), not inspect.isclass(thing), inspect.ismodule(thing)
+    """The estimators, the distilled models, the other classes, the functions, and last the modules.
+
+    A regressor stands before its classifier, whose docstring builds on it.
+    """
+    is_regressor = thing in (balancing_nb.BalancingRegressor, balancing_nb.DistilledRegressor)
+    return not hasattr(thing, "rebalance"), not is_regressor, not inspect.isclass(thing), inspect.ismodule(thing)
 
 
 def api_entries(chapters: dict[str, tuple[str, Path]]) -> list[Entry]:

@@ -3,7 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import urljoin
 
 from nbformat import NotebookNode
@@ -41,28 +44,49 @@ def fold_title(fence: str) -> str | None:
     return found[1] if found and 'collapse="true"' in fence else None
 
 
-def with_jupyter_folds(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
-    """Drop Quarto's `:::` fences, which may span cells. What a callout folded, such as an answer, stays folded."""
+class Piece(NamedTuple):
+    cell: NotebookNode
+    fold: str | None  # the title of the folded callout around it
+
+
+def pieces(cells: list[NotebookNode]) -> Iterator[Piece]:
+    """The cells, cut at Quarto's `:::` fences. What a fence opens may span cells."""
     open_blocks: list[str | None] = []
     for cell in cells:
         if cell.cell_type == "code":
-            if any(open_blocks):
-                cell.metadata["jupyter"] = {"source_hidden": True, "outputs_hidden": True}
-                cell.source = f"# {next(filter(None, open_blocks))}\n{cell.source}"  # the line that Jupyter still shows
-            yield cell
+            yield Piece(cell, next(filter(None, open_blocks), None))
             continue
-        blocks = []
         for part in filter(None, map(str.strip, FENCE.split(cell.source))):
             if set(part) == {":"}:
                 open_blocks.pop()
             elif FENCE.match(part):
                 open_blocks.append(fold_title(part))
-            elif title := next(filter(None, open_blocks), None):
-                blocks.append(f"<details><summary>{title}</summary>\n\n{part}\n\n</details>")
             else:
-                blocks.append(part)
-        if blocks:
-            yield new_markdown_cell("\n\n".join(blocks))
+                yield Piece(new_markdown_cell(part), next(filter(None, open_blocks), None))
+
+
+def as_markdown(cell: NotebookNode) -> str:
+    """Prose as it is, and code as a listing with what it printed."""
+    if cell.cell_type != "code":
+        return cell.source
+    shown = (output.get("data") or {"text/plain": output.text} for output in cell.outputs)
+    printed = [data["text/plain"].rstrip() for data in shown if "image/png" not in data]
+    quoted = [f"> ```text\n{text}\n```".replace("\n", "\n> ") for text in printed]  # Jupyter sets a quotation apart
+    return "\n\n".join([f"```python\n{cell.source}\n```", *quoted])
+
+
+def with_jupyter_folds(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
+    """What a callout folded stays folded. An answer becomes text, since Jupyter unfolds the output of what it runs."""
+    for title, inside in groupby(pieces(cells), attrgetter("fold")):
+        if title == "Answer":
+            answer = "\n\n".join(as_markdown(piece.cell) for piece in inside)
+            yield new_markdown_cell(f"<details><summary>{title}</summary>\n\n{answer}\n\n</details>")
+            continue
+        for cell, _ in inside:
+            if title and cell.cell_type == "code":
+                cell.metadata["jupyter"] = {"source_hidden": True}
+                cell.source = f"# {title}\n{cell.source}"  # the line that Jupyter still shows
+            yield cell
 
 
 def standalone(notebook: NotebookNode, path: Path) -> NotebookNode:

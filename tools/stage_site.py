@@ -72,6 +72,8 @@ def static_output(output: NotebookNode, options: dict[str, object]) -> NotebookN
         markdown = "::: {.callout-note}\nThis output is live. Download the notebook and run it in Jupyter.\n:::"
     elif "text/html" in data:
         markdown = raw_html(data["text/html"])
+    elif "text/markdown" in data:
+        markdown = f"::: {{.prose}}\n\n{data['text/markdown']}\n\n:::"  # without the blank lines it is no paragraph
     else:
         if "image/png" in data:  # drawn with two dots to a pixel. Cleaning a notebook drops its own note of that
             width, height = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).size
@@ -125,7 +127,7 @@ def for_quarto(cell: NotebookNode) -> NotebookNode:
         header = "".join(f"#| {name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in options.items())
         cell.update(source=header + bare_source(cell), metadata={})
     else:
-        cell.source = with_install_command(cell.source)
+        cell.source = with_install_command(cell.source).replace(")'s ", ")’s ")  # Pandoc would open a quotation
     return cell
 
 

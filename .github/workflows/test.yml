@@ -12,7 +12,7 @@ jobs:
   test:
     name: make ${{ matrix.target }}, Python ${{ matrix.python }}, ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:

@@ -13,14 +13,14 @@ from ..checks import Floats
 from ..decomposition import squared_errors
 from ..pool import Pool
 
-# %% ../../nbs/paper/07_bumping.ipynb #7e978943
+# %% ../../nbs/paper/07_bumping.ipynb #663e3480
 def all_on_lowest(errors: Floats) -> Floats:
     """Weight 1 for the member with the lowest error, 0 for the rest."""
     weights = np.zeros(len(errors))
     weights[errors.argmin()] = 1
     return weights
 
-# %% ../../nbs/paper/07_bumping.ipynb #382777ea
+
 def bumping(pool: Pool, outputs: ArrayLike) -> Floats:
     """All weight on the member with the lowest error on the complete training data."""
     return all_on_lowest(squared_errors(pool.outputs, pool.y, pool.sample_weight))

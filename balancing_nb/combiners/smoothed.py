@@ -71,7 +71,7 @@ class OutOfBag(NamedTuple):
         outputs = np.array([held_out_mean(pool.outputs[team], held_out[team]) for team in teams])
         return cls(outputs, np.array([held_out[team].any(axis=0) for team in teams]))
 
-# %% ../../nbs/beyond/01_smoothed.ipynb #fbe74fae
+# %% ../../nbs/beyond/01_smoothed.ipynb #30d99872
 def kind_shares(pool: Pool) -> Floats | None:
     """A share for each kind, from the rows that every kind held out. `None` if there are too few of those."""
     kinds = pool.by_kind()
@@ -84,9 +84,8 @@ def kind_shares(pool: Pool) -> Floats | None:
     outputs, y, weights = out_of_bag.outputs.compress(rows, axis=1), pool.y[rows], pool.sample_weight[rows]
     errors, squared = squared_errors(outputs, y, weights), squared_distance(outputs, y)
     best, runner_up = errors.argsort()[:2]
-    noise = standard_errors(
-        squared[[best]] - squared[runner_up], weights, None if pool.groups is None else pool.groups[rows]
-    )
+    groups = None if pool.groups is None else pool.groups[rows]
+    noise = standard_errors(squared[[best]] - squared[runner_up], weights, groups)
     return pulled_balance(errors, outputs, weights, noise[0] / 2)
 
 # %% ../../nbs/beyond/01_smoothed.ipynb #ac4d43ec

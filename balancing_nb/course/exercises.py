@@ -100,7 +100,7 @@ EXERCISES["draw_counts"] = Exercise(
     },
 )
 
-# %% ../../nbs/course/exercises.ipynb #a93841f1
+# %% ../../nbs/course/exercises.ipynb #0e526cc1
 def instability(outputs: Floats) -> float:
     return float(outputs.var(axis=0).mean())
 
@@ -108,7 +108,7 @@ def instability(outputs: Floats) -> float:
 EXERCISES["instability"] = Exercise(
     pools("outputs"),
     instability,
-    {
+    mistakes={
         "Wrong axis: this is how each member varies over the rows. Compare the members.": lambda o: o.var(1).mean(),
         "This pools all the outputs. Take a variance for each row, then average.": lambda o: o.var(),
         "These are standard deviations. Average the variances.": lambda o: o.std(axis=0).mean(),
@@ -117,7 +117,7 @@ EXERCISES["instability"] = Exercise(
     },
 )
 
-# %% ../../nbs/course/exercises.ipynb #6b09db8b
+# %% ../../nbs/course/exercises.ipynb #e8213eda
 def bagged_error(outputs: Floats, y: Floats) -> float:
     return float(np.mean((outputs.mean(axis=0) - y) ** 2))
 
@@ -125,7 +125,7 @@ def bagged_error(outputs: Floats, y: Floats) -> float:
 EXERCISES["bagged_error"] = Exercise(
     pools("outputs", "y"),
     bagged_error,
-    {
+    mistakes={
         "This is the members' average error. Average their outputs first.": lambda o, y: np.mean((o - y) ** 2),
         "Wrong axis: without one, `mean` averages the rows as well.": lambda o, y: np.mean((o.mean() - y) ** 2),
         "This is a sum over the rows. Take their mean.": lambda o, y: len(y) * bagged_error(o, y),
@@ -135,11 +135,11 @@ EXERCISES["bagged_error"] = Exercise(
     },
 )
 
-# %% ../../nbs/course/exercises.ipynb #c1d0a2c7
+# %% ../../nbs/course/exercises.ipynb #9af74620
 EXERCISES["bumped_member"] = Exercise(
     pools("outputs", "y", "counts"),
     lambda o, y, c: squared_errors(o, y).argmin(),
-    {
+    mistakes={
         "This is the worst member. Bumping keeps the best.": lambda o, y, c: squared_errors(o, y).argmax(),
         "This is the lowest error. Return the number of its member.": lambda o, y, c: squared_errors(o, y).min(),
         "Wrong axis: this is the easiest row, not the best member.": lambda o, y, c: ((o - y) ** 2).mean(0).argmin(),
@@ -148,7 +148,7 @@ EXERCISES["bumped_member"] = Exercise(
         "This scores only held-out rows. Use all rows.": lambda o, y, c: mean_over((o - y) ** 2, c == 0, 1).argmin(),
         "Members are numbered from 0.": lambda o, y, c: squared_errors(o, y).argmin() + 1,
     },
-    {"Return an integer, which can serve as an index.": lambda member, o, y, c: member.dtype == float},
+    symptoms={"Return an integer, which can serve as an index.": lambda member, o, y, c: member.dtype == float},
     shape_advice="Return the member's number, and nothing else.",
 )
 
@@ -190,7 +190,7 @@ def from_ingredients(formula: Answer) -> Answer:
 
     return answer
 
-# %% ../../nbs/course/exercises.ipynb #2dc1c263
+# %% ../../nbs/course/exercises.ipynb #5eb88d47
 WRONG_ESTIMATES: dict[str, Answer] = {
     "These are the raw validation errors. Correct them for how hard the rows were.": lambda v, e, row: v,
     "This is only the ratio. Multiply by the mean row error to get an error again.": lambda v, e, row: v / e,
@@ -200,18 +200,23 @@ WRONG_ESTIMATES: dict[str, Answer] = {
     ),
     "The last factor is a mean over rows, not over members.": lambda v, e, row: v / e * v.mean(),
 }
+
+# %% ../../nbs/course/exercises.ipynb #9f273cb6
 EXERCISES["estimated_error"] = Exercise(
     pools("outputs", "y", "counts"),
     estimate_errors,
-    {hint: from_ingredients(formula) for hint, formula in WRONG_ESTIMATES.items()} | slips_of_scale(estimate_errors),
-    {
-        "The NaN of a row that nobody held out has spread. Note that 0 * NaN is NaN.": lambda e, o, y, c: np.isnan(
-            e
-        ).any()
+    mistakes={
+        **{hint: from_ingredients(formula) for hint, formula in WRONG_ESTIMATES.items()},
+        **slips_of_scale(estimate_errors),
+    },
+    symptoms={
+        "The NaN of a row that nobody held out has spread. Note that 0 * NaN is NaN.": (
+            lambda e, o, y, c: np.isnan(e).any()
+        )
     },
 )
 
-# %% ../../nbs/course/exercises.ipynb #5219f7a3
+# %% ../../nbs/course/exercises.ipynb #d841299d
 def disagreement(outputs: Floats) -> Floats:
     D: Floats = ((outputs[:, None] - outputs) ** 2).mean(axis=2)
     return D
@@ -220,7 +225,7 @@ def disagreement(outputs: Floats) -> Floats:
 EXERCISES["disagreement"] = Exercise(
     pools("outputs"),
     disagreement,
-    {
+    mistakes={
         "Wrong axis: this compares rows with rows. Compare members with members.": lambda o: disagreement(o.T),
         "This is a sum over the rows. Take their mean.": lambda o: o.shape[1] * disagreement(o),
         "Square the differences before averaging them.": lambda o: (o[:, None] - o).mean(axis=2) ** 2,
@@ -235,14 +240,14 @@ PROGRAMMES: list[Case] = [
     *({"errors": squared_errors(**pool), "D": disagreement(pool["outputs"])} for pool in pools("outputs", "y")),
 ]
 
-# %% ../../nbs/course/exercises.ipynb #7e3b56a1
+# %% ../../nbs/course/exercises.ipynb #74196e27
 EXERCISES["ensemble_error"] = Exercise(
     [
         {"weights": np.array([0.25, 0.75]), **PROGRAMMES[0]},
         *({"weights": np.random.default_rng(0).dirichlet(np.ones(len(case["D"]))), **case} for case in PROGRAMMES[1:]),
     ],
     lambda w, e, D: w @ e - w @ D @ w / 2,
-    {
+    mistakes={
         "A factor of two: the double sum meets each pair twice, so halve it.": lambda w, e, D: w @ e - w @ D @ w,
         "A factor of two: the ambiguity is halved once too often.": lambda w, e, D: w @ e - w @ D @ w / 4,
         "A factor of two: the errors are halved, the ambiguity is not.": lambda w, e, D: (w @ e - w @ D @ w) / 2,
@@ -290,14 +295,14 @@ def calibration_case(level: float) -> Case:
 def multiplier(y: Floats, prediction: Floats, scale: Floats | float, level: float) -> float:
     return float(np.nanquantile(np.abs(y - prediction) / scale, level))
 
-# %% ../../nbs/course/exercises.ipynb #5892f434
+# %% ../../nbs/course/exercises.ipynb #0d6b74fb
 EXERCISES["multiplier"] = Exercise(
     [
         {"y": np.arange(1.0, 7), "prediction": np.array([np.nan, 2, 4, 2, 8, 2]), "scale": 1, "level": 0.75},
         *(calibration_case(level) for level in (0.5, 0.8, 0.9)),
     ],
     multiplier,
-    {
+    mistakes={
         "A miss can lie on either side. Take absolute values.": lambda y, m, s, q: np.nanquantile((y - m) / s, q),
         "Divide each residual by its row's scale first.": lambda y, m, s, q: multiplier(y, m, 1, q),
         "`scale` is a standard deviation already. Take no root.": lambda y, m, s, q: multiplier(y, m, s**0.5, q),
@@ -305,8 +310,10 @@ EXERCISES["multiplier"] = Exercise(
         "`percentile` counts to 100, `quantile` to 1.": lambda y, m, s, q: multiplier(y, m, s, q / 100),
         "This assumes Gaussian noise. Let the residuals speak.": lambda y, m, s, q: NormalDist().inv_cdf((1 + q) / 2),
     },
-    {"A row that nobody held out has no prediction. Leave it out.": lambda c, y, m, s, q: np.isnan(c)},
-    {"`scale` may be one number for all rows. Divide by it before you pick rows.": "'int' object|0-dimensional"},
+    symptoms={"A row that nobody held out has no prediction. Leave it out.": lambda c, y, m, s, q: np.isnan(c)},
+    crashes={
+        "`scale` may be one number for all rows. Divide by it before you pick rows.": "'int' object|0-dimensional"
+    },
 )
 
 # %% ../../nbs/course/exercises.ipynb #5d259cd8
@@ -314,14 +321,14 @@ def mean_and_error(values: Floats, ddof: int = 1) -> tuple[float, float]:
     """The mean of `values`, and its standard error."""
     return float(values.mean()), float(values.std(ddof=ddof) / len(values) ** 0.5)
 
-# %% ../../nbs/course/exercises.ipynb #03133020
+# %% ../../nbs/course/exercises.ipynb #8ff50f1b
 EXERCISES["paired_difference"] = Exercise(
     [
         {"a": np.array([12.0, 23.0, 34.0]), "b": np.array([11.0, 21.0, 28.0])},
         {"a": np.array([5.0, 40.0, 18.0, 27.0, 9.0]), "b": np.array([8.0, 39.0, 22.0, 27.0, 15.0])},
     ],
     lambda a, b: mean_and_error(a - b),
-    {
+    mistakes={
         "The sign is reversed. Take `a - b`.": lambda a, b: mean_and_error(b - a),
         "This treats the two as unrelated. They share their splits: subtract first.": (
             lambda a, b: (np.mean(a - b), np.hypot(mean_and_error(a)[1], mean_and_error(b)[1]))
@@ -343,14 +350,14 @@ def misses(probabilities: Floats, y: Ints) -> Floats:
 def brier_score(probabilities: Floats, y: Ints) -> float:
     return float((misses(probabilities, y) ** 2).sum(axis=1).mean())
 
-# %% ../../nbs/course/exercises.ipynb #f333dd2e
+# %% ../../nbs/course/exercises.ipynb #e491be35
 EXERCISES["brier_score"] = Exercise(
     [
         {"probabilities": np.array([[0.5, 0.3, 0.2], [0.1, 0.8, 0.1]]), "y": np.array([2, 1])},
         {"probabilities": np.random.default_rng(0).dirichlet(np.ones(4), 6), "y": np.array([0, 2, 2, 1, 0, 1])},
     ],
     brier_score,
-    {
+    mistakes={
         "This is a mean over the classes. Sum over them.": lambda p, y: brier_score(p, y) / p.shape[1],
         "This is a sum over the rows. Take their mean.": lambda p, y: brier_score(p, y) * len(y),
         "This scores only the true class. The others miss too, by all that they got.": (
@@ -374,14 +381,14 @@ def in_bin(chances: Floats, n_bins: int) -> Bools:
 def mean_by_bin(chances: Floats, values: Floats, n_bins: int) -> Floats:
     return mean_over(values, in_bin(chances, n_bins), axis=1)
 
-# %% ../../nbs/course/exercises.ipynb #1089c97e
+# %% ../../nbs/course/exercises.ipynb #c71c3202
 EXERCISES["mean_by_bin"] = Exercise(
     [
         {"chances": np.array([0, 0.1, 0.6, 0.8, 0.9, 1]), "values": np.array([0, 1, 1, 0, 1, 1]) > 0, "n_bins": 4},
         {"chances": np.array([0.55, 0.25, 0.45, 0.3, 0.7]), "values": np.array([0.5, 0.2, 0.9, 0.3, 0.6]), "n_bins": 5},
     ],
     mean_by_bin,
-    {
+    mistakes={
         "A chance of exactly 1 belongs in the last bin.": lambda c, v, n: mean_by_bin(c[c < 1], v[c < 1], n),
         "A chance of exactly 0 belongs in the first bin.": lambda c, v, n: mean_by_bin(c[c > 0], v[c > 0], n),
         "An empty bin should get NaN. A 0 would say never.": lambda c, v, n: np.nan_to_num(mean_by_bin(c, v, n)),
@@ -391,7 +398,7 @@ EXERCISES["mean_by_bin"] = Exercise(
     shape_advice="Return one mean for each bin, empty or not. A chance of exactly 1 gets no bin of its own.",
 )
 
-# %% ../../nbs/course/exercises.ipynb #11a9f666
+# %% ../../nbs/course/exercises.ipynb #71b322e5
 def pinball_loss(quantiles: Floats, y: Floats, level: float) -> float:
     return float(np.mean(level * (y - quantiles).clip(0) + (1 - level) * (quantiles - y).clip(0)))
 
@@ -402,7 +409,7 @@ EXERCISES["pinball_loss"] = Exercise(
         {"quantiles": np.array([1.0, -2.0, 0.5, 3.0]), "y": np.array([0.0, -1.5, 2.5, -4.0]), "level": 0.1},
     ],
     pinball_loss,
-    {
+    mistakes={
         "The sides are swapped. A target above its quantile costs `level`.": lambda z, y, q: pinball_loss(y, z, q),
         "This is a sum over the rows. Take their mean.": lambda z, y, q: len(y) * pinball_loss(z, y, q),
         "A target below its quantile costs something too.": lambda z, y, q: q * (y - z).clip(0).mean(),

@@ -21,13 +21,13 @@ from ..inputs.dataset import Dataset, Inputs
 from ..inputs.encoder import Encoded, TableEncoder
 from ..learners.batches import Members
 
-# %% ../../nbs/beyond/06_doubt.ipynb #d43a5de8
+# %% ../../nbs/beyond/06_doubt.ipynb #bcee45cc
 def blanked(inputs: Inputs, column: int, encoder: TableEncoder, rng: np.random.Generator) -> Inputs:
     """The rows as they look when `column` is unknown. A pipeline may not cope with a gap, and gets it shuffled."""
     table = shuffled(inputs, column, encoder.sources_, rng.permutation(len(inputs.matrix))).table
     return Inputs(table, np.where(encoder.sources_ == column, encoder.blank_, inputs.matrix))
 
-
+# %% ../../nbs/beyond/06_doubt.ipynb #89b986d0
 class Probe(NamedTuple):
     """Some training rows, each with the members that held it out, to try changes on."""
 
@@ -56,8 +56,9 @@ class Recurring(NamedTuple):
         share: Floats = (4 * distance / np.median(np.diff(self.values))).clip(max=1) ** 2
         return self.roughness * share
 
-# %% ../../nbs/beyond/06_doubt.ipynb #3d1d5e26
-LEAST_VALUES, ROWS_FOR_A_VALUE = 5, 4
+# %% ../../nbs/beyond/06_doubt.ipynb #3930ee0d
+LEAST_VALUES = 5  # with fewer, hardly any has two neighbours
+ROWS_FOR_A_VALUE = 4  # on average, for the values to count as recurring
 
 
 def find_recurring(probe: Probe, matrix: Floats, features: Ints) -> Recurring | None:
@@ -111,7 +112,7 @@ def matters(shifts: Floats, prediction: Floats, y: Floats) -> Ints:
     clear = rise > np.minimum(2.5 * rises.std(axis=1) / len(y) ** 0.5, before.mean() / 5)
     return np.argsort(-rise * clear)[: min(clear.sum(), MOST_COLUMNS)]
 
-# %% ../../nbs/beyond/06_doubt.ipynb #1240d092
+# %% ../../nbs/beyond/06_doubt.ipynb #ffc48062
 PRIOR_ROWS = 5  # how many unknown training cells it takes to halve the trust in the column's worth
 
 
@@ -127,8 +128,9 @@ def fit_doubt(
     pool, n_rows = ensemble.pool, int(np.clip(PREDICTIONS / data.encoder.n_features_in_, 50, 300))
     rows = rng.permutation(np.flatnonzero(pool.judged))[:n_rows]
     inputs = (data.inputs if ensemble.members.read_table else data.inputs._replace(table=None)).take(rows)
-    probe, sources = Probe(ensemble.members, ensemble.panels(voice, rows), inputs), data.encoder.sources_
-    (prediction,), every_column = probe.predictions(lambda _: inputs, rows[:1]), np.arange(data.unknown.shape[1])
+    probe = Probe(ensemble.members, ensemble.panels(voice, rows), inputs)
+    (prediction,) = blended_predictions(probe.members, probe.shares, [inputs])
+    every_column, sources = np.arange(data.unknown.shape[1]), data.encoder.sources_
     shifts = probe.predictions(lambda column: blanked(inputs, column, data.encoder, rng), every_column) - prediction
     columns = choose(np.nan_to_num(shifts), prediction, pool.y[rows])
     flat = np.nan_to_num(shifts[columns]).reshape(len(columns), prediction.size)

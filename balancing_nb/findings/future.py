@@ -81,7 +81,7 @@ def compounded(lines: Floats) -> Floats:
     now, later = np.exp(lines[..., 0].clip(max=10)), np.exp(lines.sum(axis=-1).clip(max=10))
     return np.stack([now - 1, (later - now).clip(max=3 * now)], axis=-1)
 
-# %% ../../nbs/beyond/07_future.ipynb #78a6878f
+# %% ../../nbs/beyond/07_future.ipynb #27e4e676
 N_STEPS = 200  # the past is summed over at most this many stretches of time
 BORROWED = 0.05  # of an average series, added to each, so that one without recent rows follows the rest
 
@@ -105,7 +105,8 @@ def forecasters(past: History, now: float, timeline: Timeline, may_grow: bool) -
         growths = [levels_and_slopes(surplus, base, time), compounded(levels_and_slopes(rows * logs, rows, time))]
         drifts += [np.pad(lines, [(0, 0), (0, 0), (2, 0)]) for lines in growths]
     own = np.concatenate(drifts) / [1, timeline.horizon, 1, timeline.horizon]
-    return np.concatenate([0 * own[:1], *[own, own[:, [-1] * n_series]][: n_series - 1]])
+    timeless = np.tile([surplus.sum() / rows.sum(), 0, 0, 0], (1, n_series, 1))
+    return np.concatenate([timeless, *[own, own[:, [-1] * n_series]][: n_series - 1]])
 
 # %% ../../nbs/beyond/07_future.ipynb #882c67e4
 N_ORIGINS, ROWS_FROM_AN_ORIGIN = 40, 400
@@ -130,12 +131,12 @@ def forward_test(history: History, timeline: Timeline, may_grow: bool) -> Forwar
         forecasts.append(carried(history.anchored[rows], ahead[-1], drifts[:, history.series[rows]]))
     return ForwardTest(history.take(np.concatenate(tested)), np.concatenate(ahead), np.hstack(forecasts))
 
-# %% ../../nbs/beyond/07_future.ipynb #17b1adbb
+# %% ../../nbs/beyond/07_future.ipynb #0c47da9d
 PULL = 2.0  # times the best forecaster's error
 
 
 def forecaster_weights(test: ForwardTest) -> Floats:
-    """Balanced weights; or all on the first forecaster, which changes nothing, if they do not clearly beat it."""
+    """Balanced weights; or all on the first forecaster, the timeless one, if they do not clearly beat it."""
     y, say = test.rows.y, test.rows.weights * (test.rows.deviation.min() / test.rows.deviation) ** 2
     errors = squared_errors(test.forecasts, y, say)
     weights = pulled_balance(errors, test.forecasts, say, PULL * errors.min())

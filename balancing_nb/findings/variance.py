@@ -47,7 +47,7 @@ def member_scores(pool: Pool, voice: Floats, rng: np.random.Generator) -> Floats
     weights = np.outer(voice, pool.sample_weight[rows])
     return np.quantile(scores.ravel(), np.linspace(0, 1, 101), weights=weights.ravel(), method="inverted_cdf")
 
-# %% ../../nbs/beyond/04_intervals.ipynb #d97eb62b
+# %% ../../nbs/beyond/04_intervals.ipynb #4563f4a4
 LARGEST_SAY = 0.05
 
 
@@ -57,7 +57,7 @@ def tempered(weights: Floats) -> Floats:
         weights = weights.clip(max=max(LARGEST_SAY, 2 / len(weights)) * weights.sum())
     return weights / float(weights.mean())
 
-
+# %% ../../nbs/beyond/04_intervals.ipynb #91704235
 class Residuals(NamedTuple):
     """The training rows that some member held out, as their out-of-bag panels see them."""
 
@@ -69,7 +69,7 @@ class Residuals(NamedTuple):
     weights: Floats
     counts: Ints  # folds, for the small pools that learn from these rows
 
-# %% ../../nbs/beyond/04_intervals.ipynb #3bfc92ce
+
 def out_of_bag_residuals(pool: Pool, voice: Floats, X: Floats, rng: np.random.Generator) -> Residuals:
     """`X` holds the training inputs as numbers."""
     rows = pool.judged
@@ -86,11 +86,9 @@ def gaussian_loss(log_variance: Floats, squares: Floats) -> tuple[Floats, Floats
     ratio = squares * np.exp(-log_variance)
     return ratio + log_variance, 1 - ratio
 
-# %% ../../nbs/beyond/04_intervals.ipynb #dc03ba92
+# %% ../../nbs/beyond/04_intervals.ipynb #e811678d
 NOISE_NETWORK = Network(hidden=8, weight_decay=0.5, learning_rate=0.025, max_epochs=60, patience=8, bins=4)
 NOISE_FLOOR = 0.05
-
-# %% ../../nbs/beyond/04_intervals.ipynb #5eae57b4
 MOST_ROWS_SEEN = 160_000  # over all epochs: a model this small has then learned what it can
 
 
@@ -105,14 +103,14 @@ def noise_variance(shares: Floats, logs: Floats, unit: float) -> Floats:
     """χ² from the noise networks' outputs, which are logarithms. The floor keeps it from trusting a lucky patch."""
     return unit * (np.exp(blend(np.broadcast_to(shares, logs.shape), logs)) + NOISE_FLOOR)
 
-# %% ../../nbs/beyond/04_intervals.ipynb #0242cc44
+# %% ../../nbs/beyond/04_intervals.ipynb #df120f15
 class Variances(NamedTuple):
     """For each row."""
 
     model: Floats  # σ²
     total: Floats  # of a new target
 
-
+# %% ../../nbs/beyond/04_intervals.ipynb #2040a131
 @dataclass
 class VarianceModel:
     """How uncertain a pool's predictions are. It does not depend on the combiner."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MIN_ROWS', 'Inputs', 'input_attributes', 'Dataset', 'usable_rows', 'prepare']
 
-# %% ../../nbs/internals/11_dataset.ipynb #4991cb69
+# %% ../../nbs/internals/11_dataset.ipynb #8c7d01cb
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from ..bootstrap import fold_counts
 from ..checks import Bools, Floats, Ints, Seed, checked_weights, group_numbers, warn
 from .copies import Copies, row_hashes
 from .encoder import TableEncoder
-from .extremes import Reach, extreme_rows, fit_reach, total_rows
+from .extremes import Reach, fit_reach, total_rows
 from .frames import Table, as_table, take
 from .target import NumericTarget, Target
 
@@ -35,17 +35,17 @@ def input_attributes(encoder: TableEncoder) -> dict[str, Any]:
     """The attributes in which a scikit-learn estimator describes its input. Other libraries may assign to them."""
     return {name: getattr(encoder, name) for name in ("n_features_in_", "feature_names_in_") if hasattr(encoder, name)}
 
-# %% ../../nbs/internals/11_dataset.ipynb #6dc1b75a
+# %% ../../nbs/internals/11_dataset.ipynb #a19563cd
 @dataclass(frozen=True)
 class Dataset:
     """The rows that a pool is trained on."""
 
     inputs: Inputs
-    y: Floats
+    y: Floats  # (rows,) for amounts, and (rows, classes) of zeros and ones for classes
     sample_weight: Floats  # with mean 1
     groups: Ints | None
     used: Bools  # which of the given rows these are
-    hashes: Ints
+    hashes: Ints  # the fingerprint of each row with its target
     encoder: TableEncoder
     target: Target
     reach: Reach | None
@@ -58,18 +58,16 @@ class Dataset:
         """Counts from folds that keep groups and copies together, and spread each class evenly."""
         return fold_counts(n_members, len(self.y), n_folds, self.groups, random_state, self.target.strata(self.y))
 
-# %% ../../nbs/internals/11_dataset.ipynb #2873f667
+# %% ../../nbs/internals/11_dataset.ipynb #8e56f78c
 MIN_ROWS = 5  # one for each fold of the default pool
 
 
-def usable_rows(table: Table, y: Floats, weights: Floats, amounts: bool) -> tuple[Bools, Ints]:
-    """A mask of the rows to train on, and the numbers of those that were set aside as extreme `amounts`."""
+def usable_rows(table: Table, y: Floats, weights: Floats, target_type: type[Target]) -> tuple[Bools, Ints]:
+    """A mask of the rows to train on, and the numbers of those that were set aside as extreme."""
     used = weights > 0
     if used.sum() < MIN_ROWS:
         raise ValueError(f"At least {MIN_ROWS} rows with weight are needed, but X has {used.sum()} sample(s).")
-    extremes = np.flatnonzero(used)[
-        extreme_rows(table if used.all() else take(table, used), y[used]) if amounts else []
-    ]
+    extremes = np.flatnonzero(used)[target_type.extremes(table if used.all() else take(table, used), y[used])]
     used[extremes] = False
     if len(extremes):
         rows = ", ".join(f"{row} ({y[row]:.6g})" for row in extremes)
@@ -79,7 +77,7 @@ def usable_rows(table: Table, y: Floats, weights: Floats, amounts: bool) -> tupl
         )
     return used, extremes
 
-# %% ../../nbs/internals/11_dataset.ipynb #671379c6
+# %% ../../nbs/internals/11_dataset.ipynb #05ba5f4b
 def prepare(
     X: Any,
     y: ArrayLike,
@@ -92,7 +90,7 @@ def prepare(
     whole = as_table(X) if encoder is None else encoder.align(X, "The model")
     y, weights = target_type.checked(y, len(whole)), checked_weights(sample_weight, len(whole))
     weights = weights / weights.max()
-    used, extremes = usable_rows(whole, y, weights, amounts=target_type is NumericTarget)
+    used, extremes = usable_rows(whole, y, weights, target_type)
     target = target_type.of(y[used])
     table = whole if used.all() else take(whole, used)
     encoder = encoder or TableEncoder().set_output(transform="default").fit(table)

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['MOST_EXTREMES', 'LEAST_STEP', 'TAIL_STEPS', 'FAR', 'lone_rows', 'total_rows', 'extreme_rows', 'Reach', 'fit_reach']
 
-# %% ../../nbs/internals/09_extremes.ipynb #3eea6c1d
+# %% ../../nbs/internals/09_extremes.ipynb #05ca2a87
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ def extreme_rows(table: Table, y: Floats) -> Ints:
                 return rows[:0]
     return rows
 
-# %% ../../nbs/internals/09_extremes.ipynb #72df8af5
+# %% ../../nbs/internals/09_extremes.ipynb #a6187982
 @dataclass(frozen=True)
 class Reach:
     """The line that the extreme rows follow along one column."""
@@ -60,12 +61,26 @@ class Reach:
     column: int
     feature: int  # which holds the column's number
     edge: float  # the last ordinary value of that feature. Its sign is the side of the range
+    row: int  # the training row that has it
     slope: float = 1.0
 
     def excess(self, encoded: Encoded) -> Floats:
         """How many standard deviations each row lies past the edge."""
         past: Floats = encoded.beyond[:, self.column].astype(float) * (encoded.matrix[:, self.feature] / self.edge > 1)
         return past
+
+    def cell_at_edge(self, training_table: Table) -> Any:
+        return pd.DataFrame(training_table).iat[self.row, self.column]
+
+    def at_edge(self, table: Table, encoded: Encoded, cell: Any) -> Table:
+        """`table` with `cell` in place of each one that lies past the edge."""
+        past = self.excess(encoded) > 0
+        if not past.any():
+            return table
+        moved = pd.DataFrame(table, copy=True)
+        cells = pd.concat([moved.iloc[:, self.column], pd.Series([cell])])  # in a dtype that can hold both
+        moved.isetitem(self.column, cells.array[np.where(past, -1, np.arange(len(past)))])
+        return moved if isinstance(table, pd.DataFrame) else moved.to_numpy()
 
     def outputs(self, encoded: Encoded, predict: Callable[[Encoded], Floats]) -> Floats:
         excess, matrix = self.excess(encoded), encoded.matrix.copy()
@@ -83,7 +98,7 @@ def fit_reach(ordinary: Floats, y: Floats, extremes: Encoded, extreme_y: Floats,
         feature = int(np.argmax(sources == column))
         side = np.sign(extremes.matrix[extremes.beyond[:, column].argmax(), feature])
         outermost = np.argsort(-side * ordinary[:, feature])[:5]
-        reach = Reach(column, feature, float(ordinary[outermost[0], feature] or side * 1e-9))
+        reach = Reach(column, feature, float(ordinary[outermost[0], feature] or side * 1e-9), int(outermost[0]))
         excess, surplus = reach.excess(extremes), extreme_y - y[outermost].mean()
         slope = float(excess @ surplus / (excess @ excess + 1e-300))
         if (left := np.sum((surplus - slope * excess) ** 2)) < least:

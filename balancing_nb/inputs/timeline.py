@@ -6,7 +6,7 @@
 __all__ = ['LEAST_ROWS_IN_A_SERIES', 'IN_STEP', 'LEAST_DATES', 'TWO_YEARS', 'series_features', 'Timeline', 'find_timeline',
            'carried', 'Future']
 
-# %% ../../nbs/internals/12_timeline.ipynb #96b4dfba
+# %% ../../nbs/internals/12_timeline.ipynb #647dcdb6
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Floats, Ints
-from .copies import row_hashes
+from .copies import places_in, row_hashes
 from .encoder import Encoded, TableEncoder
 
 # %% ../../nbs/internals/12_timeline.ipynb #2691e983
@@ -39,7 +39,7 @@ def series_features(matrix: Floats, sources: Ints, dates: Ints) -> Ints:
         chosen.append(column)
     return np.flatnonzero(np.isin(sources, chosen))
 
-# %% ../../nbs/internals/12_timeline.ipynb #46c8412a
+# %% ../../nbs/internals/12_timeline.ipynb #cb4de2ff
 IN_STEP = 0.9  # the correlation with the date from which a feature counts as one more clock
 
 
@@ -63,9 +63,7 @@ class Timeline:
 
     def series(self, matrix: Floats) -> Ints:
         """The number of each row's series. One that training did not have comes after all the others."""
-        keys = row_hashes(matrix[:, self.series_features])
-        places = np.searchsorted(self.series_keys, keys)
-        return np.where(self.series_keys[places % len(self.series_keys)] == keys, places, len(self.series_keys))
+        return places_in(self.series_keys, row_hashes(matrix[:, self.series_features]))
 
     def anchored(self, matrix: Floats, days: Floats) -> Floats:
         """The rows of these `days`, moved to three quarters of a horizon before the last date."""

@@ -17,7 +17,7 @@ from ..inputs.target import Target
 from .means import learn_codes, read_codes
 from .protocol import Learner, Lesson, Trained
 
-# %% ../../nbs/internals/19_batches.ipynb #8131565f
+# %% ../../nbs/internals/19_batches.ipynb #c86401ef
 @dataclass
 class Batch:
     """Members that were trained together."""
@@ -28,7 +28,7 @@ class Batch:
     target: Target | None  # None if the members answer in the target's own units
 
     def predict(self, inputs: Inputs, members: Any = slice(None)) -> Floats:
-        """The outputs of `members`, shaped (members, rows)."""
+        """The outputs of `members`, shaped (members, rows), with a last axis for any classes."""
         X = inputs.table if self.reads_table else inputs.matrix
         outputs = self.model.predict(read_codes(X, self.code_means), members)
         return outputs if self.target is None else self.target.decode(outputs)
@@ -49,7 +49,7 @@ def train_batch(learner: Learner, data: Dataset, counts: Ints, held_out: Bools, 
     lesson = Lesson(X, y, counts, held_out, data.sample_weight, data.encoder)
     return Batch(learner.train(lesson, rng), learner.reads_table, of_codes, target)
 
-# %% ../../nbs/internals/19_batches.ipynb #04fe6f0d
+# %% ../../nbs/internals/19_batches.ipynb #c9d9ef0c
 class Numbered(NamedTuple):
     """A batch, and the numbers of its members."""
 
@@ -64,12 +64,11 @@ class Members:
     kinds: list[str]
     batches: list[Numbered]
     failures: dict[int, str]
-    shape: tuple[int, ...] = ()  # of one output
+    shape: tuple[int, ...] = ()  # of one output: () for an amount, or (classes,)
 
     def __add__(self, later: "Members") -> "Members":
-        return Members(
-            self.kinds + later.kinds, self.batches + later.batches, self.failures | later.failures, self.shape
-        )
+        kinds, batches = self.kinds + later.kinds, self.batches + later.batches
+        return Members(kinds, batches, self.failures | later.failures, self.shape)
 
     @property
     def working(self) -> Ints:
@@ -81,7 +80,7 @@ class Members:
         return any(batch.reads_table for _, batch in self.batches)
 
     def predict(self, inputs: Inputs, members: Ints) -> Floats:
-        """The outputs of `members`, shaped (members, rows). The others are not run."""
+        """The outputs of `members`, shaped as those of a batch. The others are not run."""
         place = np.full(len(self.kinds), -1)
         place[members] = np.arange(len(members))
         place[list(self.failures)] = -1

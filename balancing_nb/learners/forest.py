@@ -64,7 +64,7 @@ class Paths(NamedTuple):
             node, row_start, walking = node[going_on], row_start[going_on], walking[going_on]
         return ends.reshape(len(roots), len(X))
 
-# %% ../../nbs/internals/16_forests.ipynb #4497ece2
+# %% ../../nbs/internals/16_forests.ipynb #ae4dfe77
 ROWS_AT_ONCE, PAIRS_AT_ONCE = 1024, 32_768  # few enough to stay in the processor's cache
 
 
@@ -73,7 +73,7 @@ def rounded_down(thresholds: Floats) -> Floats:
     nearest = thresholds.astype(np.float32)
     return np.where(nearest > thresholds, np.nextafter(nearest, -np.inf), nearest)
 
-
+# %% ../../nbs/internals/16_forests.ipynb #54de2cd1
 @dataclass
 class Forest:
     """A member whose output is a constant plus one leaf's value from each tree."""

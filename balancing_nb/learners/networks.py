@@ -16,7 +16,7 @@ from .protocol import Learner, Lesson, Trained
 from ..network import softmax_loss, squared_loss
 from ..training import EPOCH_ROWS, Network, check_network, train_networks
 
-# %% ../../nbs/internals/14_networks.ipynb #55b5f303
+# %% ../../nbs/internals/14_networks.ipynb #522c6ad0
 BATCH_BUDGET = 200_000_000  # about a second's work, so that a large pool still has tasks to share out
 MOST_IN_A_BATCH = 300
 
@@ -37,8 +37,8 @@ class NetworkLearner(Learner):
 
     def train(self, lesson: Lesson, rng: np.random.Generator) -> Trained:
         """With classes, the networks train on log loss and end in a softmax."""
-        rows, has_classes = (lesson.X, lesson.y, lesson.counts, lesson.sample_weight), lesson.y.ndim > 1
-        networks = train_networks(
-            self.network, *rows, rng, softmax_loss if has_classes else squared_loss, lesson.held_out
-        )
+        has_classes = lesson.y.ndim > 1
+        loss = softmax_loss if has_classes else squared_loss
+        rows = lesson.X, lesson.y, lesson.counts, lesson.sample_weight
+        networks = train_networks(self.network, *rows, rng, loss, lesson.held_out)
         return Softmax(networks, np.ones(lesson.y.shape[1], dtype=bool)) if has_classes else networks

@@ -40,7 +40,7 @@ class Trained(Protocol):
     def predict(self, X: Any, members: Any = ...) -> Floats:
         """The outputs of `members`, a slice or a mask, shaped (members, rows), with a last axis for any classes."""
 
-# %% ../../nbs/internals/13_learners.ipynb #1025b5a3
+# %% ../../nbs/internals/13_learners.ipynb #ea3073e6
 class Learner(ABC):
     """How to train one kind of member."""
 
@@ -62,7 +62,7 @@ class Learner(ABC):
         """Refuse, before any training, settings that cannot work on this table."""
         return None
 
-
+# %% ../../nbs/internals/13_learners.ipynb #7e89012d
 class Kind(NamedTuple):
     """A learner under the name that its members carry."""
 

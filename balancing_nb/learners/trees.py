@@ -57,7 +57,7 @@ def bin_edges(values: Floats) -> Floats:
     edges: Floats = np.unique(np.quantile(values, np.arange(1, N_BINS) / N_BINS, method="averaged_inverted_cdf"))
     return edges
 
-# %% ../../nbs/internals/17_trees.ipynb #4fdbdc5a
+# %% ../../nbs/internals/17_trees.ipynb #1ac83628
 @dataclass
 class Forests:
     """One member with a forest for the score of each class."""
@@ -71,7 +71,7 @@ class Forests:
     def curves(self) -> Floats:
         return self.forests[0].curves
 
-
+# %% ../../nbs/internals/17_trees.ipynb #aa4c7a81
 @dataclass(frozen=True)
 class BoostedTrees(Learner):
     """Grows copies of an unfitted histogram boosting model, each stopped on its own out-of-bag rows."""

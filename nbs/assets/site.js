@@ -2,8 +2,10 @@
 import "./search.js";
 
 const SITE = new URL("..", import.meta.url).href;
-const LONGEST_VALUE = 24; // characters; a table cell with more holds a sentence
+const WORDS = /[a-z]{4}/i; // in a table's cell; "NaN" and a unit are shorter
+const SENTENCE = /.{25}/;
 const SEAMS = /(?<=\w[_.])(?=[a-z])|(?<=\w{7}[a-z])(?=[A-Z])/; // where a long name may break
+const COMBINING_TILDE = "\u0303"; // what Pandoc writes for \tilde, and Chromium shrinks to a speck
 const all = (selector) => [...document.querySelectorAll(selector)];
 
 function create(tag, properties, ...children) {
@@ -60,7 +62,17 @@ function allowBreaksInNames(cell) {
   }
 }
 
+// pandas gives the names of an index a row of their own, although the corner above them is free.
+function liftIndexNames({ tHead }) {
+  const [headings, names] = [...(tHead?.rows ?? [])].slice(-2);
+  const named = [...(names?.cells ?? [])].filter((cell) => cell.textContent);
+  if (!named.length || named.some((cell) => headings.cells[cell.cellIndex]?.textContent !== "")) return;
+  named.forEach((cell) => headings.cells[cell.cellIndex].append(...cell.childNodes));
+  names.remove();
+}
+
 function fitTable(table) {
+  liftIndexNames(table);
   let spanned = 0; // rows whose first column is still taken by a cell above
   for (const row of table.rows) {
     if (spanned === 0) {
@@ -69,15 +81,37 @@ function fitTable(table) {
     }
     spanned -= 1;
   }
-  for (const cell of table.querySelectorAll("th, td")) {
+  const cells = [...table.querySelectorAll("th, td")];
+  const fromRight = (cell) => cell.parentElement.cells.length - cell.cellIndex; // a spanned index shifts the left end
+  const columnsWith = (pattern) =>
+    new Set(cells.filter((cell) => !cell.closest("thead") && pattern.test(cell.textContent.trim())).map(fromRight));
+  const [words, sentences] = [WORDS, SENTENCE].map(columnsWith);
+  for (const cell of cells) {
     const text = cell.textContent.trim();
-    if (text.length > LONGEST_VALUE && !cell.closest("thead")) cell.classList.add("sentence");
-    if (/^[\d:.-]+$/.test(text)) cell.classList.add("number");
-    const [, value, error] = text.match(/^(\S+ )(± \S+)$/) ?? [];
+    cell.classList.toggle("words", words.has(fromRight(cell)));
+    cell.classList.toggle("sentence", sentences.has(fromRight(cell)));
+    if (/^[\d:.–-]+$/.test(text)) cell.classList.add("number");
+    const [, value, error] = text.match(/^(\S+ )((?:\S+ )?± \S+)$/) ?? [];
     if (error) cell.replaceChildren(value, create("span", { className: "plus-minus" }, error));
     allowBreaksInNames(cell);
   }
   announceScrolling(wrap(table, create("div", { className: "table-box" })));
+}
+
+// A line may break on either side of an equation, which would leave its comma to open the next one.
+function keepPunctuation(math) {
+  const [marks] = math.nextSibling?.data?.match(/^[.,:;?!)]+/) ?? [];
+  if (!marks) return;
+  math.nextSibling.deleteData(0, marks.length);
+  wrap(math, create("span", { className: "unbroken" })).append(marks);
+}
+
+function keepPercentSigns(main) {
+  const texts = document.createTreeWalker(main, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = texts.currentNode;
+    if (!text.parentElement.closest("pre, code, script")) text.data = text.data.replace(/(?<=\d) %/g, "\u00a0%");
+  }
 }
 
 function enlarge(image) {
@@ -105,6 +139,10 @@ all("#quarto-sidebar .sidebar-item-text[data-bs-toggle]").forEach(makeSectionBut
 all("#TOC").forEach(foldContents);
 all("main table").forEach(fitTable);
 all("main math[display='block']").forEach(announceScrolling);
+all("math:not([display='block'])").forEach(keepPunctuation);
+for (const accent of all("mo[accent]")) accent.textContent = accent.textContent.replace(COMBINING_TILDE, "~");
+for (const bars of all("mo")) if (bars.textContent === "‖") bars.setAttribute("stretchy", "false"); // as in TeX
+all("main, .slides").forEach(keepPercentSigns);
 all("main pre.sourceCode").forEach((code) => watchOverflow(code));
 for (const image of all("main figure img")) {
   wrap(image, create("button", { className: "enlarge", title: "Enlarge", onclick: () => enlarge(image) }));

@@ -38,7 +38,7 @@ def test_keys_open_each_section_of_the_sidebar(browser, origin):
 
 def test_keys_open_an_answer(browser, origin):
     with visit(browser, origin, "paper/01_bootstrap.html") as (page, _):
-        code = page.locator(".callout pre").first
+        code = page.locator(".callout-tip pre").first
         expect(code).to_be_hidden()
         page.get_by_role("button", name="Answer").first.press("Enter")
         expect(code).to_be_visible()

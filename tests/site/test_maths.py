@@ -1,5 +1,7 @@
 """Equations, in Chromium and in Firefox."""
 
+import re
+
 import pytest
 
 from tools.browser import PHONE, SITE, built_pages, evaluate_in_firefox, visit
@@ -40,3 +42,19 @@ def test_firefox_uses_the_sites_font_and_keeps_names_apart(path):
 def test_every_equation_has_the_sites_font(opened):
     families = opened.at(PHONE).eval_on_selector_all("math", "all => all.map(one => getComputedStyle(one).fontFamily)")
     assert all(family.startswith('"Site Math"') for family in families)
+
+
+def test_no_line_opens_with_the_comma_of_an_equation_or_a_percent_sign(opened):
+    page = opened.at(PHONE)
+    following = page.eval_on_selector_all(
+        "math:not([display='block'])",
+        "all => all.filter(one => !one.closest('.unbroken')).map(one => one.nextSibling?.data ?? '')",
+    )
+    assert [text for text in following if text.startswith((",", ".", ":"))] == []
+    assert [text for text in page.locator("main p").all_inner_texts() if re.search(r"\d %", text)] == []
+
+
+def test_a_tilde_is_wide_enough_to_see(browser, origin):
+    with visit(browser, origin, "reference/symbols.html") as (page, _):
+        widths = [tilde.bounding_box()["width"] for tilde in page.locator("mo[accent]", has_text="~").all()]
+    assert min(widths) > 5

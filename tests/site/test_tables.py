@@ -39,3 +39,13 @@ def test_the_column_that_matters_shows_without_scrolling(browser, origin, path, 
         expect(heading).to_be_visible()
         box = heading.bounding_box()
         assert box["x"] + box["width"] <= PHONE["width"]
+
+
+def test_headings_stand_over_their_columns(browser, origin):
+    with visit(browser, origin, "benchmarks/speed.html") as (page, _):
+        expect(page.locator("thead th[colspan]").first).to_have_css("text-align", "center")
+    with visit(browser, origin, "guides/02_forecasting.html") as (page, _):
+        columns = page.locator("table", has_text="read_as")
+        expect(columns.locator("thead tr")).to_have_count(1)  # the index's name has moved up
+        for heading, side in {"column": "left", "read_as": "left", "features": "right"}.items():
+            expect(columns.get_by_text(heading, exact=True)).to_have_css("text-align", side)
