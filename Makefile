@@ -1,4 +1,4 @@
-# Every target sets up the environment it needs. You need Python 3.11 to 3.14, and make.
+# Every target sets up the environment it needs. You need Python 3.14 or 3.15, and make.
 PYTHON ?= python3
 BIN := .venv/bin
 DEV := .venv/.ready
@@ -63,16 +63,18 @@ screenshots: docs ## Save a picture of every page, at desktop and phone width, i
 
 # The full path of a Python of this version: the one on the path, or else one that micromamba will fetch.
 find_python = $(or $(shell python$(1) -c "import sys; print(sys.executable)" 2> /dev/null),$(CURDIR)/.venv-python$(1)/bin/python)
-LOWEST_PYTHON ?= $(call find_python,3.11)
+LOWEST_PYTHON ?= $(call find_python,3.14)
 NEWEST_PYTHON ?= $(call find_python,3.15)
+AUTOGLUON_PYTHON ?= $(call find_python,3.13)
+to_fetch = $(filter .venv-python%,$(subst $(CURDIR)/,,$(1)))
 
 test-install: ## Test installs at the lowest, pinned and newest versions, and swap saved models between them
-	$(MAKE) $(DEV) $(filter .venv-python%,$(subst $(CURDIR)/,,$(LOWEST_PYTHON) $(NEWEST_PYTHON)))
+	$(MAKE) $(DEV) $(call to_fetch,$(LOWEST_PYTHON) $(NEWEST_PYTHON))
 	LOWEST_PYTHON="$(LOWEST_PYTHON)" NEWEST_PYTHON="$(NEWEST_PYTHON)" $(ONE_THREAD) $(BIN)/pytest -q tests/install
 
 .venv-python%/bin/python:
-	@command -v micromamba > /dev/null || { echo "This target needs Python $*. Put python$* on the path, name it in" \
-	  "LOWEST_PYTHON or NEWEST_PYTHON, or install micromamba and this target will fetch it." >&2; exit 1; }
+	@command -v micromamba > /dev/null || { echo "This target needs Python $*. Put python$* on the path," \
+	  "or install micromamba and this target will fetch it." >&2; exit 1; }
 	micromamba create -y -q -p "$(CURDIR)/.venv-python$*" -c conda-forge python=$*
 
 dist: $(DEV) ## Build the source distribution and the wheel into dist/
@@ -82,6 +84,10 @@ bench: .venv-speed/.ready ## Run the speed benchmark
 	.venv-speed/bin/python benchmarks/speed.py
 
 bench-accuracy: bench-peers ## Run the accuracy benchmark on the CSV files in DATA=folder
+	$(MAKE) $(call to_fetch,$(AUTOGLUON_PYTHON)) .venv-autogluon/.ready
+	@# fastai brings torchvision, which tables do not need and which fails to import beside a CPU build of torch.
+	.venv-autogluon/bin/python -m pip uninstall --quiet --yes torchvision
+	.venv-autogluon/bin/python benchmarks/accuracy.py --data "$(DATA)" --methods AutoGluon
 	.venv-accuracy/bin/python benchmarks/accuracy.py --data "$(DATA)"
 
 bench-arena: bench-peers ## Run amounts, classes and distilled models on TabArena's tables, which are in DATA=folder
@@ -96,8 +102,6 @@ bench-uncertainty: bench-peers ## Run the quantiles on the CSV files in DATA=fol
 bench-peers:
 	@test -d "$(DATA)" || { echo "Give the folder of tables: DATA=folder" >&2; exit 1; }
 	$(MAKE) .venv-accuracy/.ready
-	@# fastai brings torchvision, which tables do not need and which fails to import beside a CPU build of torch.
-	.venv-accuracy/bin/python -m pip uninstall --quiet --yes torchvision
 
 $(FIGURE_STYLE): tools/ipython_kernel_config.py
 	mkdir -p $(@D)
@@ -110,8 +114,11 @@ $(DEV): INSTALL := -c requirements/pins.txt -r requirements/dev.txt -e ".[course
 .venv-speed/.ready: INSTALL := -r benchmarks/requirements-speed.txt -e .
 .venv-accuracy/.ready: benchmarks/requirements.txt
 .venv-accuracy/.ready: INSTALL := -r benchmarks/requirements.txt -e .
+.venv-autogluon/.ready: benchmarks/requirements-autogluon.txt
+.venv-autogluon/.ready: INSTALL := -r benchmarks/requirements-autogluon.txt
+.venv-autogluon/.ready: override PYTHON = $(AUTOGLUON_PYTHON)
 
-$(DEV) .venv-paper/.ready .venv-speed/.ready .venv-accuracy/.ready: $(PACKAGING)
+$(DEV) .venv-paper/.ready .venv-speed/.ready .venv-accuracy/.ready .venv-autogluon/.ready: $(PACKAGING)
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(INSTALL)
 	touch $@

@@ -48,7 +48,8 @@ def row_weights(pool: Pool, weights: Floats, rows: slice | Bools | Ints = slice(
 def blend(shares: Floats, outputs: Floats) -> Floats:
     """Each row's average of `outputs` under its own weights; NaN for a row without any."""
     has_weight = for_each_class(shares.any(axis=0), outputs)
-    return np.where(has_weight, np.einsum("ij,ij...->j...", shares, outputs), np.nan)
+    averages: Floats = np.einsum("ij,ij...->j...", shares, outputs)
+    return np.where(has_weight, averages, np.nan)
 
 # %% ../nbs/beyond/03_out_of_bag.ipynb #a6c7c339
 def out_of_bag_prediction(pool: Pool, combiner: Combiner, n_folds: int = 3) -> Floats:

@@ -122,20 +122,20 @@ class Pool(RecordFindings):
     def __repr__(self) -> str:
         return f"Pool({len(self)} members, {len(self.y)} rows)"
 
-    def __getitem__(self, members: Any) -> "Pool":
+    def __getitem__(self, members: Any) -> Pool:
         """The pool of some members, chosen by a number, slice, list or mask."""
         i = np.atleast_1d(np.arange(len(self))[members])
         held_out = None if self._held_out is None else self._held_out[i]
         return Pool(self.outputs[i], self.y, self.counts[i], self.sample_weight, self.groups, self.kinds[i], held_out)
 
-    def reweighted(self, sample_weight: ArrayLike) -> "Pool":
+    def reweighted(self, sample_weight: ArrayLike) -> Pool:
         """The same pool with other row weights. A row of weight zero counts for nothing."""
         return Pool(self.outputs, self.y, self.counts, sample_weight, self.groups, self.kinds, self._held_out)
 
     @staticmethod
     def from_out_of_fold(
         predictions: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
-    ) -> "Pool":
+    ) -> Pool:
         """The pool of models that were cross-validated elsewhere. Each is one member, of a kind of its own.
 
         Parameters

@@ -29,7 +29,7 @@ class Rotation:
     axes: Floats | None
 
     @classmethod
-    def of(cls, X: Floats) -> "Rotation":
+    def of(cls, X: Floats) -> Rotation:
         """Measure the scaling on the rows `X`."""
         centre, spread = centre_and_spread(X)
         if X.shape[1] > min(len(X), 100):  # too many axes to repay the work, or too few rows to find them from
@@ -58,12 +58,12 @@ class Ramps:
     level: Floats
 
     @classmethod
-    def of(cls, X: Floats, bins: int) -> "Ramps":
+    def of(cls, X: Floats, bins: int) -> Ramps:
         """Measure the scaling on the rows `X`, with up to `bins` ramps for each column."""
         (centre, spread), low, high = centre_and_spread(X), X.min(axis=0), X.max(axis=0)
         is_flag = np.all(np.equal(X, low) | np.equal(X, high), axis=0)
         unit = np.where(is_flag, np.maximum(spread, high - low), spread)  # a rare flag is not an outlier
-        standard, bins = (X - centre) / unit, min(bins, MAX_RAMPS // max(1, np.sum(~is_flag)))
+        standard, bins = (X - centre) / unit, min(bins, MAX_RAMPS // max(1, int(np.sum(~is_flag))))
         edges = np.quantile(standard, np.linspace(0, 1, bins + 1), axis=0, method="nearest").T
         column, step = np.nonzero((np.diff(edges) > 1e-6) & ~is_flag[:, None])
         start, slope = edges[column, step], 1 / np.diff(edges)[column, step]

@@ -42,7 +42,8 @@ def minimise_on_simplex(G: Floats, c: Floats) -> Floats:
     unit = G[best, best] + np.max(c[downhill] * (c[downhill] / G.diagonal()[downhill]), initial=0)
     if unit == 0:  # nothing improves on the best member, so it shares only with its copies
         copies = G.diagonal() + c == 0
-        return np.where(copies, 1 / copies.sum(), 0.0)
+        shares: Floats = np.where(copies, 1 / copies.sum(), 0.0)
+        return shares
     G, c = G / unit, c / unit
     U = cholesky(G + np.diag(RIDGE * (1 + G.diagonal() + c**2)), check_finite=False)
     b = solve_triangular(U, c / 2, trans="T", check_finite=False)
@@ -79,7 +80,7 @@ def minimise_when_dense(G: Floats, c: Floats) -> Floats:
     """`minimise_on_simplex` for a problem that keeps many members, where taking them in one at a time is slow."""
     kept = np.ones(len(c), dtype=bool)
     for _ in range(MOST_GUESSES):
-        factor, failed = lapack.dpotrf(G[kept][:, kept])
+        factor, failed = lapack.dpotrf(np.asarray(G[kept][:, kept], np.float64))
         if failed or not kept.any():
             break
         by_sum, by_error = lapack.dpotrs(factor, np.column_stack([np.ones(kept.sum()), c[kept] / 2]))[0].T

@@ -126,16 +126,16 @@ class Rows(NamedTuple):
         """How many rows these are."""
         return int(self.inputs.shape[-1])
 
-    def of(self, members: Any) -> "Rows":
+    def of(self, members: Any) -> Rows:
         """The same rows, with the weights of `members` only."""
         return Rows(self.inputs, self.targets, self.fit_weights[members], self.stop_weights[members])
 
-    def portions(self, rows: Ints, n_portions: int) -> Iterator["Rows"]:
+    def portions(self, rows: Ints, n_portions: int) -> Iterator[Rows]:
         """The given `rows` in portions of about one size, none of them empty."""
         for some in filter(len, np.array_split(rows, n_portions)):
             yield Rows(self.inputs.T[some].T, *(array.take(some, axis=-1) for array in self[1:]))
 
-    def batches(self, size: int, rng: np.random.Generator) -> Iterator["Rows"]:
+    def batches(self, size: int, rng: np.random.Generator) -> Iterator[Rows]:
         """An epoch's random rows in mini-batches of about `size`, less the rows that no member trains on."""
         rows = rng.choice(self.n_rows, min(self.n_rows, EPOCH_ROWS), replace=False)
         return self.portions(rows[self.fit_weights.take(rows, axis=1).any(axis=0)], math.ceil(len(rows) / size))

@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     outputs: Floats
     y: Floats
 
-    def of(self, members: Any) -> "Trial":
+    def of(self, members: Any) -> Trial:
         """The trial of some of the members."""
         return Trial(self.pool[members], self.outputs[members], self.y)
 

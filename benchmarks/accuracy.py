@@ -10,13 +10,12 @@ import pandas as pd
 from harness import OUTPUT, interval_scores, quarter_split, read_table, resume, rmse
 from peers import PEERS
 from report import overview
-from same_pool import same_pool_scores
 from threadpoolctl import threadpool_limits
-
-from balancing_nb import BalancingRegressor
 
 
 def balancing(X: pd.DataFrame, seed: int) -> Any:
+    from balancing_nb import BalancingRegressor  # AutoGluon's environment lacks it
+
     return BalancingRegressor(random_state=seed)
 
 
@@ -34,7 +33,9 @@ def measure(folder: Path, table: str, split: int, method: str) -> dict[str, floa
         scores["rmse"] = rmse(model.predict(X_test), y_test)
         if hasattr(model, "predict_interval"):
             scores |= interval_scores(*model.predict_interval(X_test), y_test)
-        if isinstance(model, BalancingRegressor):
+        if method == "balancing":
+            from same_pool import same_pool_scores
+
             scores |= same_pool_scores(model, X_test, y_test)
     return scores
 

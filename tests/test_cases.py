@@ -207,7 +207,7 @@ def test_the_callers_arrays_are_neither_changed_nor_kept(data, writeable):
         array.flags.writeable = writeable
     model = small().fit(*arrays)
     model.rebalance(arrays[0]).relevance(*arrays[:2])
-    assert all(map(np.array_equal, arrays, copies))
+    assert all(map(np.array_equal, arrays, copies, strict=True))
     assert not any(np.shares_memory(kept, array) for kept in vars(model.pool_).values() for array in arrays)
 
 

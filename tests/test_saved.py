@@ -18,9 +18,10 @@ from balancing_nb import BalancingRegressor
 from balancing_nb.estimator import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "saved"
-FORMAT_1 = FOLDER / f"format_1_sklearn_{sklearn.__version__}.xz"
+SAVED_UNDER = {"1.7.2": "1.7.0"}.get(sklearn.__version__, sklearn.__version__)  # 1.7.0 has no wheel for Python 3.14
+FORMAT_1 = FOLDER / f"format_1_sklearn_{SAVED_UNDER}.xz"
 needs_its_sklearn = pytest.mark.skipif(not FORMAT_1.exists(), reason="Format 1 needs the scikit-learn that saved it.")
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.* from version 1.7.0 when using version 1.7.2")
 
 
 def opened(path, name):

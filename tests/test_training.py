@@ -42,7 +42,7 @@ def test_a_placed_start_learns_nothing_from_the_rows_that_a_member_held_out():
         training.placed_layers(4, training.Rows(with_ones(X), targets, counts, counts == 0), np.random.default_rng(0))
         for targets in (y, np.where(counts[0] == 0, 100, y))
     ]
-    assert all(map(np.array_equal, *starts))
+    assert all(map(np.array_equal, *starts, strict=True))
 
 
 @pytest.mark.parametrize("hidden", [(), (3,), (3, 1), (2, 4, 3)], ids=str)

@@ -111,7 +111,7 @@ def with_install_command(markdown: str) -> str:
     """Replace what an `.install` block says for the readers of the repository."""
     block = (
         f'::: {{.install data-built-for="{SITE_URL}"}}\n'
-        f"Install it with Python 3.11 or later. The package is not on PyPI: this site serves [its wheel](/{WHEEL}).\n\n"
+        f"Install it with Python 3.14 or later. The package is not on PyPI: this site serves [its wheel](/{WHEEL}).\n\n"
         f"```default\n{install_command()}\n```\n:::"
     )
     return re.sub(r"(?ms)^::: *\{\.install\}$.*?^:::$", block, markdown)

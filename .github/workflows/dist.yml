@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: make dist
       - name: The tag names the package's version
         run: test -f "dist/balancing_nb-${GITHUB_REF_NAME#v}.tar.gz"

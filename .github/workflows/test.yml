@@ -17,11 +17,11 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { target: test, python: "3.11", os: ubuntu-latest }
-          - { target: test, python: "3.13", os: ubuntu-latest }
-          - { target: test, python: "3.13", os: macos-latest }
-          - { target: test-site, python: "3.11", os: ubuntu-latest }
-          - { target: test-install, python: "3.11", os: ubuntu-latest }
+          - { target: test, python: "3.14", os: ubuntu-latest }
+          - { target: test, python: "3.15", os: ubuntu-latest }
+          - { target: test, python: "3.15", os: macos-latest }
+          - { target: test-site, python: "3.14", os: ubuntu-latest }
+          - { target: test-install, python: "3.14", os: ubuntu-latest }
     steps:
       - uses: actions/checkout@v7
       - if: matrix.target == 'test-install'

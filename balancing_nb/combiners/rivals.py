@@ -55,4 +55,5 @@ def greedy(pool: Pool, outputs: ArrayLike, n_picks: int = 50) -> Floats:
     for size in range(1, n_picks + 1):
         with_each = (np.tensordot(picks, candidates.predictions, 1) + candidates.predictions) / size
         picks[squared_errors(with_each, candidates.y, candidates.sample_weight).argmin()] += 1
-    return picks / n_picks @ candidates.sharing
+    weights: Floats = picks / n_picks @ candidates.sharing
+    return weights

@@ -37,7 +37,7 @@ def standard_errors(values: Floats, weights: Floats, groups: ArrayLike | None) -
     weights = weights / weights.sum(axis=-1, keepdims=True)
     influence = weights * (values - np.vecdot(values, weights)[:, None])
     if groups is not None:
-        influence = np.array([np.bincount(groups, member) for member in influence])
+        influence = np.array([np.bincount(np.asarray(groups), member) for member in influence])
     errors: Floats = np.sqrt(np.vecdot(influence, influence))
     return errors
 
@@ -65,7 +65,7 @@ class OutOfBag(NamedTuple):
     known: Bools  # (teams, rows): whether any member of the team held the row out
 
     @classmethod
-    def of(cls, pool: Pool, teams: Iterable[Bools]) -> "OutOfBag":
+    def of(cls, pool: Pool, teams: Iterable[Bools]) -> OutOfBag:
         """Each of the `teams` is a mask over the members."""
         held_out, teams = pool.held_out, list(teams)
         outputs = np.array([held_out_mean(pool.outputs[team], held_out[team]) for team in teams])

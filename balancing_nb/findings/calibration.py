@@ -104,7 +104,7 @@ class Sets:
     thresholds: Floats
 
     @classmethod
-    def of(cls, probabilities: Floats, y: Floats, weights: Floats) -> "Sets":
+    def of(cls, probabilities: Floats, y: Floats, weights: Floats) -> Sets:
         scores, weights = np.vecdot(set_scores(probabilities), y), tempered(weights)
         one_row = weights @ weights / weights.sum()  # a new row may fall below all of these
         return cls(

@@ -32,7 +32,7 @@ class Tail:
     mean_square: float  # of the residuals in the same units, without the stretch near a bound
 
     @classmethod
-    def of(cls, scores: Floats, weights: Floats, mean_square: float) -> "Tail":
+    def of(cls, scores: Floats, weights: Floats, mean_square: float) -> Tail:
         order = np.argsort(-scores)
         scores, weights = np.append(scores[order], 0), weights[order]
         one_row = weights @ weights / weights.sum()
@@ -75,7 +75,7 @@ def fit_tails(pool: Pool, prediction: Floats, deviation: Floats, sizes: Floats, 
     scores, squares = np.float_power(distances_of(y, mean, target) / unit, power), ((y - mean) / unit) ** 2
     inside, tails = (places == BELOW) | (places == ABOVE), []
     for side in BELOW, ABOVE:
-        says = weights * np.where(places == side, 1, inside * min(1, BORROWED_ROWS / max(inside.sum(), 1)))
+        says = weights * np.where(places == side, 1, inside * min(1, BORROWED_ROWS / max(int(inside.sum()), 1)))
         says = says if says.any() else weights
         tails.append(Tail.of(scores[says > 0], says[says > 0], float(np.average(squares, weights=says))))
     return Tails(*tails)

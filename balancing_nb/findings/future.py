@@ -39,7 +39,7 @@ class History(NamedTuple):
     deviation: Floats  # the standard deviation of the row's out-of-bag residual
     score: Floats  # the size of that residual, in those units
 
-    def take(self, rows: Ints) -> "History":
+    def take(self, rows: Ints) -> History:
         return History(*(part[rows] for part in self))  # type: ignore[arg-type]
 
 # %% ../../nbs/beyond/07_future.ipynb #f8fa2756
@@ -139,7 +139,7 @@ def forecaster_weights(test: ForwardTest) -> Floats:
     """Balanced weights; or all on the first forecaster, the timeless one, if they do not clearly beat it."""
     y, say = test.rows.y, test.rows.weights * (test.rows.deviation.min() / test.rows.deviation) ** 2
     errors = squared_errors(test.forecasts, y, say)
-    weights = pulled_balance(errors, test.forecasts, say, PULL * errors.min())
+    weights = pulled_balance(errors, test.forecasts, say, PULL * float(errors.min()))
     helps = squared_errors([weights @ test.forecasts], y, say)[0] < 0.97 * errors[0]
     return weights if helps else np.eye(len(weights))[0]
 

@@ -58,7 +58,7 @@ class Shape(NamedTuple):
     sizes: Floats  # (2, rows): the typical distance below and above, in standard deviations
 
     @classmethod
-    def of(cls, logs: Floats) -> "Shape":
+    def of(cls, logs: Floats) -> Shape:
         """From six logarithms for each row, shaped (rows, 6)."""
         floor, below, above, ceiling = softmax(logs[:, :4].T, axis=0)
         moved = ((LEAST_SIDE - floor - below).clip(0, above) - (LEAST_SIDE - ceiling - above).clip(0, below)) * 0.999

@@ -125,7 +125,8 @@ class VarianceModel:
 
     def inputs(self, X: Floats, outputs: Floats) -> Floats:
         """The noise model's inputs, given the `outputs` of the members that have a voice."""
-        return np.column_stack([X, self.voices[self.voices > 0] @ outputs]).clip(*self.limits)
+        inputs: Floats = np.column_stack([X, self.voices[self.voices > 0] @ outputs]).clip(*self.limits)
+        return inputs
 
     def __call__(self, inputs: Floats, outputs: Floats) -> Variances:
         mean, model = mean_and_variance(self.voices[self.voices > 0], outputs)

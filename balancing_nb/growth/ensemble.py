@@ -103,10 +103,10 @@ class Ensemble(Runs):
     hashes: Ints
     used: Bools
     seed: int
-    forerunner: "Ensemble | None" = None  # the same members on a time series split, which chose the weights
+    forerunner: Ensemble | None = None  # the same members on a time series split, which chose the weights
 
     @property
-    def judged(self) -> "Ensemble":
+    def judged(self) -> Ensemble:
         """The ensemble whose pool a combiner gets."""
         return self.forerunner or self
 

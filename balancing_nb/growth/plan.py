@@ -69,7 +69,7 @@ class Plan(NamedTuple):
     counts: Ints
     held_out: Bools
 
-    def part(self, members: slice) -> "Plan":
+    def part(self, members: slice) -> Plan:
         return Plan(self.kinds[members], self.counts[members], self.held_out[members])
 
     @property
@@ -78,7 +78,7 @@ class Plan(NamedTuple):
         last_trained = self.counts.shape[1] - 1 - (self.counts[:, ::-1] > 0).argmax(axis=1)
         return bool((last_trained < self.held_out.argmax(axis=1)).all() and np.ptp(last_trained))
 
-    def on_all_rows(self, data: Dataset, seed: int) -> "Plan":
+    def on_all_rows(self, data: Dataset, seed: int) -> Plan:
         """The same kinds, each on folds of all the rows."""
         counts = np.empty_like(self.counts)
         for name in {kind.name for kind in self.kinds}:

@@ -123,7 +123,7 @@ def workers_pay(elapsed: float, done: int, left: int, n_workers: int) -> bool:
 ROWS_FOR_THREADS, MOST_THREADS = range(500, LARGE + 1), 3
 
 
-def run_tasks(data: Dataset, tasks: list[Task], n_jobs: int | None) -> Generator[Outcome, None, None]:
+def run_tasks(data: Dataset, tasks: list[Task], n_jobs: int | None) -> Generator[Outcome]:
     """Each task's outcome, in any order. Worker processes start only once the work is seen to be worth it."""
     n_workers, foreign = effective_n_jobs(n_jobs), any(task.kind.learner.foreign for task in tasks)
     threads = not foreign and not active_children() and n_workers <= MOST_THREADS and len(data.y) in ROWS_FOR_THREADS

@@ -81,7 +81,7 @@ class Copies:
     keys: Ints  # the fingerprint of each training row's inputs
 
     @classmethod
-    def find(cls, matrix: Floats, y: Floats, sources: Ints, identifiers: Bools) -> "Copies | None":
+    def find(cls, matrix: Floats, y: Floats, sources: Ints, identifiers: Bools) -> Copies | None:
         """`sources` has each feature's column, and `identifiers` says which columns are keys."""
         features = ~identifiers[sources]
         keys = row_hashes(matrix[:, features])

@@ -27,7 +27,7 @@ class Inputs(NamedTuple):
     table: Any  # may be None where no member reads it
     matrix: Floats
 
-    def take(self, rows: Any) -> "Inputs":
+    def take(self, rows: Any) -> Inputs:
         return Inputs(None if self.table is None else take(self.table, rows), self.matrix[rows])
 
 # %% ../../nbs/internals/11_dataset.ipynb #5bc8660e

@@ -45,7 +45,7 @@ def _names(frame: pd.DataFrame) -> list[Any]:
 
 def _columns(table: Table, names: list[Any]) -> list[Cells]:
     columns = table.T if isinstance(table, np.ndarray) else [column for _, column in table.items()]
-    return list(map(Cells, columns, names))
+    return list(map(Cells, columns, names, strict=True))
 
 
 def _numbers(columns: list[Cells], readings: list[Readings]) -> Floats:

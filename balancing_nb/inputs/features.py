@@ -124,7 +124,9 @@ class Units:
     sizes: dict[str, float] = field(default_factory=dict)
 
     def rests(self, cells: Cells) -> NDArray[np.object_]:
-        return np.array([self.reader.rest(label) for label in cells.distinct.labels], object)[cells.distinct.positions]
+        rests = np.array([self.reader.rest(label) for label in cells.distinct.labels], object)
+        of_cells: NDArray[np.object_] = rests[cells.distinct.positions]
+        return of_cells
 
     def describe(self) -> str:
         return f"units or notes ({len(self.counts)})"

@@ -90,7 +90,7 @@ class Reader:
                 numbers[index] = np.nan if BLANK.fullmatch(label) else self.cell(value, label)
             except Ambiguous as reason:
                 unclear[label] = str(reason)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 unread[label] = _CHANGED
         if len(unread) >= _SEVERAL and np.isnan(numbers).all():
             unclear |= unread
@@ -99,7 +99,8 @@ class Reader:
                 f"Column {cells.name!r} seems to hold {self.holds}, but {min(unclear)!r} {unclear[min(unclear)]}. "
                 "If it holds labels, say so with .astype('category') before you fit."
             )
-        return numbers[positions]
+        of_cells: Floats = numbers[positions]
+        return of_cells
 
 # %% ../../nbs/internals/05_readers.ipynb #aee6fb9a
 _WITH_MARK = {

@@ -80,7 +80,7 @@ class Target(Protocol):
         """The rows whose checked values dwarf all the others, and are set aside."""
 
     @classmethod
-    def of(cls, values: NDArray[Any]) -> "Target":
+    def of(cls, values: NDArray[Any]) -> Target:
         """The target that these checked values show."""
 
     @property
@@ -112,7 +112,7 @@ EVIDENT_ROWS = 10  # fewer rows may all have one sign by chance
 def upper_bound(y: Floats) -> float:
     """The value that `y` evidently cannot exceed, or infinity."""
     values, counts = np.unique(y, return_counts=True)
-    if len(values) > EVIDENT_ROWS and counts[-1] >= max(5, len(y) / 100, 3 * counts[-6:-1].max()):
+    if len(values) > EVIDENT_ROWS and counts[-1] >= max(5, len(y) / 100, 3 * int(counts[-6:-1].max())):
         return float(values[-1])
     if np.isin(values, [0, 1]).all() or (len(y) >= EVIDENT_ROWS and values[0] >= 0 and 0.5 < values[-1] <= 1):
         return 1.0
@@ -138,7 +138,7 @@ class NumericTarget:
         return extreme_rows(table, values)
 
     @classmethod
-    def of(cls, values: Floats) -> "NumericTarget":
+    def of(cls, values: Floats) -> NumericTarget:
         centre, spread = centre_and_spread(values)
         return cls(float(centre), float(spread), 0.0 - upper_bound(-values), upper_bound(values))
 
@@ -197,7 +197,7 @@ class Classes:
         return np.zeros(0, dtype=int)  # a class has no size
 
     @classmethod
-    def of(cls, values: NDArray[Any]) -> "Classes":
+    def of(cls, values: NDArray[Any]) -> Classes:
         labels = np.asarray(pd.factorize(values, sort=True)[1], dtype=values.dtype)
         if len(labels) == 1:
             raise ValueError(f"The target y has only one class, {labels.tolist()[0]!r}. At least two are needed.")

@@ -36,7 +36,7 @@ def series_features(matrix: Floats, sources: Ints, dates: Ints) -> Ints:
         if not options:
             break
         _, column, n_cells, series = max(options, key=lambda option: option[0])
-        chosen.append(column)
+        chosen.append(int(column))
     return np.flatnonzero(np.isin(sources, chosen))
 
 # %% ../../nbs/internals/12_timeline.ipynb #cb4de2ff
@@ -135,4 +135,5 @@ class Future:
         ahead = self.timeline.ahead(encoded)
         _, _, growth, growth_rate = self.drifts[self.timeline.series(encoded.matrix)].T
         grown = 1 + (growth_rate * ahead / (1 + growth).clip(0.1)).clip(0)  # the noise grows with the season
-        return np.where(ahead > 0, grown * np.sqrt(np.polyval(self.widening, ahead / self.timeline.horizon)), 1.0)
+        widened: Floats = grown * np.sqrt(np.polyval(self.widening, ahead / self.timeline.horizon))
+        return np.where(ahead > 0, widened, 1.0)

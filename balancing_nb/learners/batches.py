@@ -66,7 +66,7 @@ class Members:
     failures: dict[int, str]
     shape: tuple[int, ...] = ()  # of one output: () for an amount, or (classes,)
 
-    def __add__(self, later: "Members") -> "Members":
+    def __add__(self, later: Members) -> Members:
         kinds, batches = self.kinds + later.kinds, self.batches + later.batches
         return Members(kinds, batches, self.failures | later.failures, self.shape)
 

@@ -56,5 +56,6 @@ class Classifying(Learner):
         y = lesson.y[:, seen]
         judging = lesson.held_out & y.any(axis=1)  # it cannot be stopped on a class that it does not know
         judging = judging if judging.any() else lesson.counts > 0
-        numbered = lesson._replace(y=y.argmax(axis=1), held_out=judging, classes=np.flatnonzero(seen).tolist())
+        numbers: Any = y.argmax(axis=1)
+        numbered = lesson._replace(y=numbers, held_out=judging, classes=np.flatnonzero(seen).tolist())
         return Softmax(self.scorer.train(numbered, rng) if seen.sum() > 1 else None, seen)

@@ -37,7 +37,7 @@ def level_by_level(trees: Sequence[Tree]) -> Tree:
         questions = levels[-1][~nodes.is_leaf[levels[-1]]]
         levels.append(children[questions].ravel())
     order = np.concatenate(levels)
-    return Tree(*(part[order] for part in nodes))
+    return Tree._make(part[order] for part in nodes)
 
 # %% ../../nbs/internals/16_forests.ipynb #041ebc36
 class Paths(NamedTuple):
@@ -86,7 +86,7 @@ class Forest:
     curves: Floats  # (1, trees): the validation error as trees were added, if it was measured
 
     @classmethod
-    def of(cls, trees: Sequence[Tree], constant: float = 0.0, curve: Sequence[float] = ()) -> "Forest":
+    def of(cls, trees: Sequence[Tree], constant: float = 0.0, curve: Sequence[float] = ()) -> Forest:
         nodes = level_by_level(trees)
         features = np.where(nodes.is_leaf, -1, nodes.feature.astype(int))
         features = features.astype(np.min_scalar_type(-2 - features.max()))

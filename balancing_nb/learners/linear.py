@@ -24,12 +24,13 @@ class Line:
     intercept: Floats
 
     @classmethod
-    def of(cls, model: Any) -> "Line":
+    def of(cls, model: Any) -> Line:
         slopes = np.array(model.coef_).T
         return cls(slopes[:, 0] if slopes.shape[1:] == (1,) else slopes, np.array(model.intercept_))
 
     def predict(self, X: Floats, members: Any = slice(None)) -> Floats:
-        return (X @ self.slopes + self.intercept)[None]
+        outputs: Floats = (X @ self.slopes + self.intercept)[None]
+        return outputs
 
 
 class Ridge(Learner):

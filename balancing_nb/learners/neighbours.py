@@ -144,7 +144,7 @@ class Examples(NamedTuple):
     targets: Floats  # (rows, outputs), less their mean
     weights: Floats
 
-    def take(self, rows: Ints) -> "Examples":
+    def take(self, rows: Ints) -> Examples:
         """Some of the rows, in the shape of `rows`."""
         return Examples(*(part.take(rows, axis=0) for part in self))
 
@@ -236,7 +236,7 @@ class Store:
     ramps: Ramps
 
     @classmethod
-    def of(cls, lesson: Lesson, rng: np.random.Generator) -> "Store":
+    def of(cls, lesson: Lesson, rng: np.random.Generator) -> Store:
         """Keep the rows that any member trains on, in single precision."""
         used = np.flatnonzero(lesson.counts.any(axis=0))
         X, places = np.unique(lesson.X[used].astype(np.float32), axis=0, return_inverse=True)
@@ -254,7 +254,7 @@ class Store:
         X = np.frombuffer(zlib.decompress(state["X"]), np.float32).reshape(state.pop("shape"), order="F")
         self.__dict__.update(state, X=np.ascontiguousarray(X))
 
-    def features(self, X: Floats, dtype: type = float) -> Floats:
+    def features(self, X: Floats, dtype: type[np.floating] = np.float64) -> Floats:
         """Each column as its value and its rank, as for the kernel member."""
         some_rows = blocks(len(X), X.shape[1] + len(self.ramps.column), 200_000)
         return np.vstack([values_and_ranks(self.ramps, X[rows]).astype(dtype, order="C") for rows in some_rows])

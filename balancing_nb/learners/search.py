@@ -73,7 +73,7 @@ class Cells:
     centres: Floats
 
     @classmethod
-    def of(cls, points: Floats) -> "Cells":
+    def of(cls, points: Floats) -> Cells:
         """Cut `points`, shaped (points, coordinates), into cells."""
         step = grid_step(points)
         points = on_grid(points, step).astype(np.float32)
@@ -105,7 +105,8 @@ def nearest_within(cells: Cells, queries: Floats, probed: Ints, count: int) -> I
             products[by_cell[start:end]] = askers[start:end] @ cells.points.take(cells.rows[cell], axis=0).T
     products += cells.squares.take(probed.ravel(), axis=0)
     probe, place = np.divmod(smallest(products.reshape(len(queries), -1), count), size)
-    return cells.rows[np.take_along_axis(probed, probe, axis=1), place]
+    nearest: Ints = cells.rows[np.take_along_axis(probed, probe, axis=1), place]
+    return nearest
 
 # %% ../../nbs/internals/18_search.ipynb #a6daaf56
 def nearest(cells: Cells, queries: Floats, count: int) -> Ints:

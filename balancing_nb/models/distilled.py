@@ -99,7 +99,7 @@ def learn_variances(
     """`outputs` are those of the teacher's members with a voice."""
     inputs, one = teacher.inputs(matrix, outputs), np.ones(1)
     model, total = teacher(inputs, outputs)
-    raised = 1 + distance**2 / np.nanmean(total)
+    raised = 1 + distance**2 / float(np.nanmean(total))
     unit, share = raised * float(np.nanmin(total)), (model / total + raised - 1) / raised
     noise_model, share_model = (
         train_student(TINY, inputs, np.log(values), np.zeros(0, dtype=int), TINY_EPOCHS, rng).model

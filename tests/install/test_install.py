@@ -21,7 +21,7 @@ from tools.environments import PINS, build_wheel, install, run, run_alone
 from tools.notebooks import NBS, ROOT
 
 ENVIRONMENTS = ["lowest", "pinned", "newest"]
-FIRST_PYTHON = "3.11.0"  # the earliest release that `requires-python` admits
+FIRST_PYTHON = "3.14.0"  # the earliest release that `requires-python` admits
 TEST_REQUIREMENTS = ROOT / "requirements/test.txt"
 TEST_PACKAGES = ["-r", TEST_REQUIREMENTS, "lightgbm; sys_platform == 'linux'"]
 
@@ -141,6 +141,12 @@ def test_saved_models_give_the_same_answers_everywhere(saved, installed):
         for question, expected in answers.items():
             # The members compute in single precision, which leaves an answer near zero an absolute error.
             np.testing.assert_allclose(found[file][question], expected, 1e-5, 1e-6, err_msg=f"{file}: {question}")
+
+
+def test_format_1_opens_under_the_scikit_learn_between_the_lowest_and_the_pinned(wheel, tmp_path):
+    python, folder = environment(tmp_path, sys.executable, wheel, "scikit-learn==1.9.1", "pytest")
+    printed = run(python, "-m", "pytest", "-q", "tests/test_saved.py", cwd=folder)
+    assert "passed" in printed and "skipped" not in printed
 
 
 @pytest.mark.parametrize("installed", ["lowest", "newest"], indirect=True)
