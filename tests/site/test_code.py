@@ -37,6 +37,7 @@ def test_page_shows_its_exported_code(opened):
 
 def test_page_defines_every_name_that_its_code_uses(opened):
     code = "\n".join(opened.page.locator(".cell-code pre").all_text_contents())
-    ruff = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "--config=builtins=['display']", "-"]
+    options = ["--isolated", "--target-version=py314", "--select=F821", "--config=builtins=['display']"]
+    ruff = [sys.executable, "-m", "ruff", "check", *options, "-"]
     done = subprocess.run(ruff, input=code, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
