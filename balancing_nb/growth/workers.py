@@ -97,7 +97,8 @@ def run_on_workers(data: Dataset, tasks: list[Task], n_jobs: int | None, prefer:
     return_as = "generator" if backend.supports_return_generator else "list"
     try:
         with shared(data, backend) as handle:
-            parallel = Parallel(n_jobs, batch_size=1, return_as=return_as, prefer=prefer)
+            ahead = "2*n_jobs" if handle is data else "all"  # Dask drops a worker's copy when no task waits for it
+            parallel = Parallel(n_jobs, batch_size=1, pre_dispatch=ahead, return_as=return_as, prefer=prefer)
             for outcome in parallel(delayed(run_task)(handle, task) for task in tasks):
                 n_done += 1
                 yield outcome
